@@ -1,0 +1,66 @@
+"""What the benchmarks share: where things are, timing a whole process, and printing a table."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import venv
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA = Path(os.environ.get("RAGBENCH_DATA", ROOT.parent / "shared" / "data")).absolute()
+WORK = ROOT / "benchmarks" / ".work"
+RAGBENCH = [sys.executable, "-m", "ragbench"]
+
+
+@dataclass
+class Timing:
+    seconds: float
+    megabytes: float  # peak resident memory of the largest process
+    stdout: str
+
+
+def data_set(name):
+    if not (DATA / name).exists():
+        print(f"Skipped: there is no {DATA / name}; set RAGBENCH_DATA.")
+        sys.exit()
+    return DATA / name
+
+
+def timed(command, *, repeats=1, env=None, cwd=None, exit_codes=(0,)):
+    """The median run of a whole process. Each has an empty cache, unless `env` names one."""
+    runs = [_run_once(command, env or {}, cwd, exit_codes) for _ in range(repeats)]
+    return sorted(runs, key=lambda run: run.seconds)[repeats // 2]
+
+
+def _run_once(command, env, cwd, exit_codes):
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile("w+") as out:
+        environment = {**os.environ, "RAGBENCH_CACHE": f"{scratch}/cache", **env}
+        began = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), stdout=out, env=environment, cwd=cwd or scratch)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - began
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode not in exit_codes:
+            raise subprocess.CalledProcessError(process.returncode, command)
+        out.seek(0)
+        return Timing(seconds, usage.ru_maxrss / 1024, out.read())
+
+
+def peer_python(name, *requirements):
+    """The interpreter of a virtual environment that holds one peer, made at first use."""
+    folder = WORK / "peers" / name
+    python = folder / "bin" / "python"
+    if not (folder / "ready").exists():
+        venv.create(folder, with_pip=True, clear=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True)
+        (folder / "ready").touch()
+    return python
+
+
+def print_table(header, rows):
+    for cells in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+    print()

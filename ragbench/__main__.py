@@ -1,0 +1,3 @@
+from ragbench.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The user's own retriever, generator or system, in Python or behind HTTP."""

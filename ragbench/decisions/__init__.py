@@ -1,0 +1,1 @@
+"""Conclusions drawn from saved runs: compare, gate, calibrate, pairwise."""

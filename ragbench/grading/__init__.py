@@ -1,0 +1,1 @@
+"""Checks, offline graders, judges and assertions."""

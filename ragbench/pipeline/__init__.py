@@ -1,0 +1,1 @@
+"""Produce outputs, grade them, summarise, and save the run."""

@@ -1,0 +1,1 @@
+"""Chunkers, retrievers, gold matching and the retrieval measures."""

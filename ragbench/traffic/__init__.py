@@ -1,0 +1,1 @@
+"""From documents and logs to labelled cases, and watching production."""
