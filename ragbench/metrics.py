@@ -59,6 +59,7 @@ METRICS: dict[str, Metric] = {
     "citation_rate": Metric("checks", "answers that do not abstain"),
     "figures_in_context": Metric("checks", "answers that state figures"),
     "assertions": Metric("checks", "cases with assertions"),
+    "assertion_score": Metric("checks", "cases with assertions"),
     "abstention": Metric("checks", "all answers", better="neither"),
     "abstention_gold_present": _abstention(
         _GOLD_PRESENT, "lower", lambda case: case.get("answerable", True) and case["gold_present"] is True

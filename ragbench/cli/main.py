@@ -52,7 +52,7 @@ def build_app() -> typer.Typer:
 
 def main() -> None:
     # A polite kill unwinds like Ctrl-C, so that partial folders are removed.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         build_app()(prog_name="ragbench")
