@@ -1,0 +1,51 @@
+"""HTML pages: one file each, with no network. Every value is escaped unless it is marked safe."""
+
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import ragbench
+from ragbench.errors import counted, some_of
+from ragbench.render import numbers
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+_TEMPLATES = Path(__file__).parent / "templates"
+
+
+def render_page(template: str, **context: Any) -> str:
+    """Fill a template that extends base.html."""
+    return _environment().get_template(template).render(context)
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+    from markupsafe import Markup
+
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        optimized=False,
+    )
+    environment.filters.update(
+        percent=numbers.percent,
+        percent_interval=numbers.percent_interval,
+        number=numbers.number,
+        signed=numbers.signed,
+        interval=numbers.interval,
+        estimate_text=numbers.estimate_text,
+        thousands="{:,}".format,
+        counted=counted,
+        some_of=some_of,
+    )
+    environment.globals.update(
+        version=ragbench.__version__,
+        # Styles and scripts are copied in as they are, since compiling them would only cost time.
+        asset=lambda name: Markup((_TEMPLATES / name).read_text(encoding="utf-8")),
+    )
+    return environment
