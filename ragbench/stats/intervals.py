@@ -18,11 +18,14 @@ def estimate(
     if not sample:
         return _nothing()
     least, most = float(sample.values.min()), float(sample.values.max())
-    if bounded and least >= 0 and most <= 1:
-        if np.all((sample.values == 0) | (sample.values == 1)):
-            return _rate(sample)
+    if not (bounded and least >= 0 and most <= 1):
+        # Amounts have long right tails, whose largest values a sample has seldom met.
+        low, high = padded_interval(sample, [least, 2 * most - sample.mean])
+    elif np.all((sample.values == 0) | (sample.values == 1)):
+        return _rate(sample)
+    else:
         least, most = 0.0, 1.0
-    low, high = padded_interval(sample, [least, least, most, most])
+        low, high = padded_interval(sample, [0, 0, 1, 1])
     return Estimate(value=sample.mean, low=max(low, least), high=min(high, most), n=len(sample))
 
 

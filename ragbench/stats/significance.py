@@ -14,7 +14,7 @@ DRAWS = 10_000
 # Differences smaller than this are rounding error.
 TIE = 1e-12
 _MOST_ENUMERATED = 16
-# With this many terms of like size, a sum of random signs is normal to three decimals.
+# With this many terms of like size, a sum of random signs is close to normal.
 _NORMAL_FROM = 100
 
 
@@ -54,11 +54,11 @@ def _lower_tail(totals: Floats) -> float:
         for size in sizes:
             sums = np.concatenate([sums - size, sums + size])
         return float(np.mean(sums <= seen))
-    # The largest terms get random signs; the sum of the many others, if any, is as good as normal.
     sizes = np.sort(sizes)[::-1]
     spread = sqrt(np.sum(sizes**2))
     if np.sum((sizes / spread) ** 4) <= 1 / _NORMAL_FROM:
         return erfc(-(seen + sizes[-1]) / spread / sqrt(2)) / 2
+    # The largest terms get random signs; the sum of the many others, if any, is as good as normal.
     random = np.random.default_rng(0)
     largest, others = sizes[: 2 * _NORMAL_FROM], sizes[2 * _NORMAL_FROM :]
     flipped = random.integers(2, size=(DRAWS, len(largest)), dtype=bool)
