@@ -1,0 +1,118 @@
+"""Keyword retrievers: Lucene's BM25, and rank-bm25's Okapi variant."""
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field
+
+from ragbench.progress import track
+from ragbench.retrieval.ranking import Ranking, Retriever, milliseconds_since
+from ragbench.retrieval.reuse import cached_ranker
+from ragbench.retrieval.source import Source
+from ragbench.retrieval.terms import Analyser, language_name
+from ragbench.settings import Settings
+
+if TYPE_CHECKING:
+    import numpy as np
+
+# A question's score for every chunk, and the rows of the chunks that match it.
+Scorer = Callable[[str], "tuple[np.ndarray, np.ndarray]"]
+
+Language = Annotated[
+    str,
+    AfterValidator(language_name),
+    Field(description="The stemmer, by name or ISO code, or none. Scripts without spaces need no setting."),
+]
+K1 = Annotated[float, Field(ge=0, le=1000, description="How much a term's repeats count.")]
+B = Annotated[float, Field(ge=0, le=1, description="How much a long chunk is marked down.")]
+
+
+class Bm25(Settings):
+    """BM25 as Lucene scores it, with Anserini's defaults."""
+
+    type: Literal["bm25"] = "bm25"
+    language: Language = "english"
+    k1: K1 = 0.9
+    b: B = 0.4
+
+    def build(self, source: Source) -> Retriever:
+        return _keyword_retriever(self, source)
+
+    def scorer(self, source: Source) -> Scorer:
+        from ragbench.retrieval.term_index import TermIndex
+
+        chunks = source.chunks
+        index = source.workspace.once(
+            ("term index", chunks.fingerprint, self.language),
+            lambda: TermIndex(track(chunks, "Indexing", len(chunks)), self.language),
+        )
+
+        def score(question: str) -> "tuple[np.ndarray, np.ndarray]":
+            scores = index.bm25(question, self.k1, self.b)
+            return scores, (scores > 0).nonzero()[0]
+
+        return score
+
+
+class Bm25Okapi(Settings):
+    """rank-bm25's BM25Okapi with its defaults, for systems that rank with it in production."""
+
+    type: Literal["bm25-okapi"] = "bm25-okapi"
+    tokens: Literal["terms", "lowercase", "whitespace"] = Field(
+        "terms", description="The terms of `bm25`, or `text.lower().split()`, or `text.split()`."
+    )
+    language: Language = "english"
+    k1: Annotated[K1, Field(gt=0)] = 1.5
+    b: B = 0.75
+    epsilon: float = Field(0.25, ge=0, description="The idf of very common terms, as a share of the mean.")
+
+    def build(self, source: Source) -> Retriever:
+        return _keyword_retriever(self, source)
+
+    def scorer(self, source: Source) -> Scorer:
+        import numpy as np
+        from rank_bm25 import BM25Okapi
+
+        splitters: dict[str, Callable[[str], list[str]]] = {
+            "terms": Analyser(self.language),
+            "lowercase": lambda text: text.lower().split(),
+            "whitespace": str.split,
+        }
+        split, chunks = splitters[self.tokens], source.chunks
+
+        def build() -> Any:
+            # rank-bm25 divides by the number of terms, so a chunk with none gets one that nothing matches.
+            texts = (split(text) or [""] for text in track(chunks, "Indexing", len(chunks)))
+            return BM25Okapi(texts, k1=self.k1, b=self.b, epsilon=self.epsilon)
+
+        index = source.workspace.once((self, chunks.fingerprint), build)
+
+        def score(question: str) -> "tuple[np.ndarray, np.ndarray]":
+            terms = split(question)
+            # Okapi's idf can be 0 or negative, so the score does not show whether a chunk matches.
+            matches = [not counts.keys().isdisjoint(terms) for counts in index.doc_freqs]
+            return index.get_scores(terms), np.flatnonzero(matches)
+
+        return score
+
+
+def _keyword_retriever(settings: Bm25 | Bm25Okapi, source: Source) -> Retriever:
+    import Stemmer
+
+    source.require_corpus(settings.type)
+
+    def rank(questions: list[str], depth: int) -> list[Ranking]:
+        from ragbench.retrieval.term_index import best_rows
+
+        score, rankings = settings.scorer(source), []
+        for question in questions:
+            began = time.perf_counter()
+            scores, matches = score(question)
+            rows = best_rows(scores, matches, depth)
+            rounded = scores[rows].astype(float).round(6)
+            rankings.append(Ranking(rows.tolist(), rounded.tolist(), milliseconds_since(began)))
+        return rankings
+
+    index = (source.chunks.fingerprint, settings.model_dump(), Stemmer.version())
+    return Retriever(cached_ranker(source.workspace, index, rank))

@@ -1,0 +1,38 @@
+"""The whole retrieval stage: chunks, a retriever and perhaps a reranker."""
+
+from collections.abc import Sequence
+
+from ragbench.model import Corpus, Json, Query, Reply
+from ragbench.retrieval.chunkers import Span
+from ragbench.retrieval.ranking import Ranking
+from ragbench.retrieval.settings import RetrievalSettings
+from ragbench.retrieval.source import Source
+from ragbench.workspace import Workspace
+
+
+class Searcher:
+    def __init__(self, settings: RetrievalSettings, source: Source) -> None:
+        self._source = source
+        self._retriever = settings.retriever.build(source)
+
+    @property
+    def identity(self) -> Json:
+        return self._retriever.identity
+
+    def search(self, queries: Sequence[Query], depth: int) -> list[Reply]:
+        return [self._reply(ranking) for ranking in self._retriever.rank(queries, depth)]
+
+    def chunk_spans(self, doc_id: str) -> list[Span] | None:
+        """Where a document was cut, or None when that is not known."""
+        return self._source.chunks.spans(doc_id) if self._retriever.reads_chunks else None
+
+    def _reply(self, ranking: Ranking) -> Reply:
+        passages = list(map(self._source.passage, ranking.items, ranking.scores))
+        latency = ranking.latency_ms and round(ranking.latency_ms, 3)
+        return Reply(contexts=passages, latency_ms=latency, error=ranking.error)
+
+
+def build_searcher(settings: RetrievalSettings, corpus: Corpus | None, workspace: Workspace) -> Searcher:
+    """Checks the settings against the corpus. Indexing waits for the first query that the cache lacks."""
+    source = Source(workspace, corpus, settings.chunker, settings.titles, settings.precision or "full")
+    return Searcher(settings, source)

@@ -1,0 +1,29 @@
+"""The `retrieval` block of the config."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from ragbench.retrieval.bm25 import Bm25, Bm25Okapi
+from ragbench.retrieval.chunkers import ChunkerSettings
+from ragbench.retrieval.source import Precision
+from ragbench.settings import Settings
+
+RetrieverSettings = Annotated[Bm25 | Bm25Okapi, Field(discriminator="type")]
+
+
+class RetrievalSettings(Settings):
+    chunker: ChunkerSettings | None = Field(None, description="Omit it to keep documents whole.")
+    retriever: RetrieverSettings = Field(default_factory=Bm25)
+    reranker: None = None
+    titles: bool = Field(True, description="Search each chunk with its document's title in front.")
+    precision: Precision | None = Field(
+        None, description="Of local embedders and rerankers. By default full in a run, fastest in a sweep."
+    )
+    k: int = Field(5, ge=1, description="How many passages the window holds.")
+    budget: int | None = Field(None, ge=1, description="The window's size in characters, in place of k.")
+    cut_last: bool = Field(False, description="Fill the budget exactly, by cutting the last passage short.")
+    depth: int | None = Field(
+        None, ge=1, description="Passages to retrieve. By default the largest of k, 10 and any cut-off."
+    )
+    metrics: list[str] | None = Field(None, description="The measures to report, such as recall@5.")
