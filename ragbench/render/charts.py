@@ -56,7 +56,7 @@ def line_chart(
     top: float = 1.0,
     show: Callable[[float | None], str] = percent,
 ) -> Markup:
-    """Lines with their intervals over evenly spaced `ticks`, from 0 to `top`. The tick at `shaded` stands out."""
+    """Lines with intervals over evenly spaced `ticks`, from 0 to `top`. The tick at `shaded` stands out."""
     frame = _Frame(ticks, top, show)
     shapes = [*_axes(frame, shaded)]
     for index, line in enumerate(series):
@@ -103,9 +103,7 @@ def _line(frame: _Frame, series: Series) -> Iterator[str]:
             spread = f"{frame.show(point['low'])}–{frame.show(point['high'])}, "
             ends = f'y1="{frame.y(point["low"])}%" y2="{frame.y(point["high"])}%"'
             yield f'<line class="whisker" x1="{x}%" x2="{x}%" {ends}/>'
-        note = (
-            f"{series.name} at {frame.ticks[index]}: {frame.show(point['value'])} ({spread}n={point['n']:,})"
-        )
+        note = f"{series.name}, {frame.ticks[index]}: {frame.show(point['value'])} ({spread}n={point['n']:,})"
         yield f'<circle cx="{x}%" cy="{frame.y(point["value"])}%" r="4"><title>{escape(note)}</title></circle>'
 
 

@@ -1,4 +1,4 @@
-"""Text cut into pieces by the marks on it. Offsets are code points, so they are applied here, not in a browser."""
+"""Text cut into pieces by the marks on it. This happens here, since browsers do not count in code points."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -48,7 +48,7 @@ def _shortened(text: str, kinds: str, note: str) -> list[Piece]:
 
 
 def answer_pieces(case: Json) -> list[Piece]:
-    """A saved case's answer, with its citations, its faults and the sentences that the window does not support."""
+    """A saved case's answer, with its citations, its faults and its unsupported sentences."""
     details = case.get("details", {})
     marks = [
         Mark(claim["start"], claim["end"], "unsupported", "Not supported by the window")

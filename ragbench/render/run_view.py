@@ -1,0 +1,147 @@
+"""What a run's summary says, in words, for both the page and the terminal."""
+
+from typing import NamedTuple
+
+from ragbench.errors import counted
+from ragbench.metrics import Stage, metric
+from ragbench.model import Estimate, Json
+from ragbench.render.numbers import dollars, percent, percent_interval
+
+# By name: its colour in the style sheet, and what it means.
+OUTCOMES = {
+    "answered": ("good", "The gold was in the window, and the answer is right."),
+    "rightly_abstained": ("teal", "The question has no answer, and the system said so."),
+    "label_gap": ("accent", "Right, from a passage that the labels do not name. Add it to the gold."),
+    "from_memory": ("violet", "Right, though the window did not hold the answer."),
+    "retrieval_failure": ("warn", "The gold never reached the window."),
+    "generation_failure": ("bad", "The gold was in the window, but the answer is wrong or declines."),
+    "answered_unanswerable": ("pink", "The question has no answer, but the system gave one."),
+    "error": ("plain", "The system failed."),
+}
+
+# By name: what happened to the gold, and what to try.
+FATES = {
+    "outside_window": ("ranked just outside the window", "Raise k, or add a reranker."),
+    "not_retrieved": ("not retrieved", "Try dense or hybrid retrieval, or a greater depth."),
+    "dropped_by_reranker": ("dropped by the reranker", "Try another reranker, or none."),
+    "split_by_chunking": ("split by chunking", "Try larger chunks, or some overlap."),
+    "not_in_corpus": ("not in the corpus", "Mend the label, or restore the document."),
+}
+
+# The graders that estimate. Checks and assertions compute, so they have nothing to calibrate.
+_GRADER_OF = {
+    "correctness": "correctness",
+    "faithfulness": "faithfulness",
+    "helpfulness": "helpfulness",
+    "citation_support": "faithfulness",
+    "abstention": "abstention",
+}
+
+
+class Figure(NamedTuple):
+    label: str
+    value: str
+    detail: str
+    tone: str = ""
+
+
+class Measure(NamedTuple):
+    name: str
+    estimate: Estimate
+    population: str
+    errors: int
+    calibration: str
+
+
+class Share(NamedTuple):
+    name: str
+    cases: int
+    share: float
+
+
+def key_figures(summary: Json) -> list[Figure]:
+    """The ceiling, the end-to-end score and the pass rate, where the run has them."""
+    figures, ceiling = [], summary["ceiling"]
+    present = summary["metrics"].get("gold_present")
+    if ceiling and ceiling["n"]:
+        cases = counted(ceiling["n"], "case")
+        figures += [
+            Figure("Ceiling", percent(ceiling["value"]), f"of {cases} had their gold in the window"),
+            Figure(
+                "End to end",
+                percent(ceiling["end_to_end"]),
+                "of the same cases were answered right",
+                "bad" if ceiling["flagged"] else "",
+            ),
+        ]
+    elif present and present["n"]:
+        figures.append(_rate("Gold in the window", present))
+    if summary["pass_rate"]["n"]:
+        figures.append(_rate("Pass rate", summary["pass_rate"]))
+    return figures
+
+
+def _rate(label: str, estimate: Estimate) -> Figure:
+    detail = f"of {counted(estimate['n'], 'case')} ({percent_interval(estimate)})"
+    return Figure(label, percent(estimate["value"]), detail)
+
+
+def measures(summary: Json, *stages: Stage) -> list[Measure]:
+    """The run's metrics of these stages, but for the splits of abstention."""
+    return [
+        _measure(summary, name)
+        for stage in stages
+        for name in summary["metrics"]
+        if metric(name).stage == stage and not metric(name).split_of
+    ]
+
+
+def abstention_splits(summary: Json) -> list[Measure]:
+    return [_measure(summary, name) for name in summary["metrics"] if metric(name).split_of]
+
+
+def _measure(summary: Json, name: str) -> Measure:
+    estimate = summary["metrics"][name]
+    return Measure(
+        name, estimate, population(summary, name), estimate.get("errors", 0), _calibration(summary, name)
+    )
+
+
+def population(summary: Json, name: str) -> str:
+    entry = metric(name)
+    return "all answers" if entry.needs_gold and summary["unconditioned"] else entry.population
+
+
+def _calibration(summary: Json, name: str) -> str:
+    """How far a metric's grader can be trusted: `judge, kappa 0.72`."""
+    graders = summary["manifest"].get("graders", {})
+    grader = graders.get(_GRADER_OF.get(name))
+    if not grader or (name == "citation_support" and grader["kind"] != "judge"):
+        return ""
+    source = "judge" if grader["kind"] == "judge" else "offline"
+    measured = grader.get("calibration") if name in graders else None
+    if not measured or measured["kappa"] is None:
+        return f"{source}, uncalibrated"
+    return f"{source}, kappa {measured['kappa']:.2f}" + ("" if measured["fit_to_gate"] else ", too low")
+
+
+def shares(counts: dict[str, int], order: dict[str, tuple[str, str]]) -> list[Share]:
+    """Outcomes or fates that occurred, each with its share of them all."""
+    total = sum(counts.values())
+    return [Share(name, counts[name], counts[name] / total) for name in order if counts.get(name)]
+
+
+def spending(summary: Json) -> list[str]:
+    """A sentence for the model calls, and one for what came from the cache."""
+    sentences = []
+    if usage := summary.get("usage"):
+        cost = "cost unknown" if usage.get("cost") is None else dollars(usage["cost"])
+        sentences.append(f"{counted(usage['calls'], 'model call')}, {cost}.")
+    reuse = [
+        f"{count['reused']:,} of {count['reused'] + count['computed']:,} {kind}"
+        for kind, count in summary.get("reuse", {}).items()
+        if count["reused"] or count["computed"]
+    ]
+    if reuse:
+        sentences.append(f"Reused from the cache: {'; '.join(reuse)}.")
+    return sentences
