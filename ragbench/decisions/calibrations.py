@@ -37,7 +37,7 @@ def _read(path: Path) -> Json:
     version = saved.pop("format", None) if isinstance(saved, dict) else None
     if isinstance(version, int) and version > FORMAT:
         raise RagbenchError(
-            f"{path}: a newer ragbench saved this calibration (format {version}). Upgrade, or delete the file."
+            f"{path}: a newer ragbench saved this calibration (format {version}). Upgrade, or delete it."
         )
     if version != FORMAT or not all(isinstance(saved.get(name), kind) for name, kind in _FIELDS.items()):
         raise RagbenchError(

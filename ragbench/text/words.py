@@ -1,4 +1,4 @@
-"""Text as words that can be compared: folded, lightly stemmed, and cut into pairs where a script has no spaces."""
+"""Text as words that can be compared: folded, lightly stemmed, and in pairs where a script has no spaces."""
 
 import unicodedata
 from collections.abc import Callable, Iterator
@@ -19,8 +19,8 @@ der das den dem des ein eine einen einem einer eines und oder aber ist sind wird
 hatte haben von vom zu zum zur im auf mit bei aus nach als auch sich er sie es wir ich dass fur uber
 welche welcher welches wer wie wo wann nicht
 el la los las un una unos unas y o del al en con por para que se su sus lo fue como cual cuales quien
-le les une du de et ou est sont dans sur pour avec au aux ce cette ces il elle ils qui quel quelle l n qu j ne pas
-da di della dei che e um uma os em na het een van
+le les une du de et ou est sont dans sur pour avec au aux ce cette ces il elle ils qui quel quelle
+l n qu j ne pas da di della dei che e um uma os em na het een van
 и в во на с со по к о из у за от для что это как не
 的 了 是 在 和 与 及 也 都 为 之
 """.split()  # noqa: SIM905
@@ -62,7 +62,7 @@ STOP_WORDS = frozenset(_STOP_WORDS)
 
 
 class _Remembered(dict[str, tuple[str, ...]]):
-    """The words of each run of text between spaces. Most runs repeat, so a look-up does nearly all the work."""
+    """The words of each run of text between spaces. Most runs repeat, so a look-up does most work."""
 
     def __init__(self, split: Callable[[str], Iterator[str]]) -> None:
         self.split = split
