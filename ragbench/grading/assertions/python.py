@@ -1,0 +1,86 @@
+"""`python`: the user's own check, as a function or as an expression."""
+
+import inspect
+import json
+import math
+import re
+import textwrap
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+from ragbench.apps.loading import call_sync, load_object
+from ragbench.errors import CaseError, RagbenchError
+from ragbench.grading.assertions.assertion import Assertion
+from ragbench.grading.assertions.verdict import Verdict
+from ragbench.model import Row, row_to_json
+from ragbench.workspace import Workspace
+
+# Rows often come from elsewhere, so they choose only among checks that the user put in this one module.
+ROW_MODULE = "assertions"
+
+
+def call_of(value: Any) -> str | None:
+    """`module:function`, when the value names one. promptfoo writes `file://checks.py:function`."""
+    if not isinstance(value, str):
+        return None
+    if value.startswith("file://"):
+        call = value.removeprefix("file://")
+        return f"{call}:get_assert" if call.endswith(".py") else call
+    return value if re.fullmatch(r"[\w./-]+:[A-Za-z_][\w.]*", value) else None
+
+
+def may_come_from_a_row(value: Any) -> bool:
+    return callable(value) or bool(re.fullmatch(rf"{ROW_MODULE}(\.py)?:[A-Za-z]\w*", call_of(value) or ""))
+
+
+def load_check(value: Any, workspace: Workspace, *, from_row: bool = False) -> Callable[..., Any]:
+    if callable(value):
+        return value
+    if (call := call_of(value)) is None:
+        return _compile(value)
+    function = load_object(call, workspace)
+    if not callable(function):
+        raise RagbenchError(f'python assertion: "{call}" is not a function.')
+    if from_row and getattr(function, "__module__", None) != ROW_MODULE:
+        raise RagbenchError(
+            f'python assertion: a row may name only what {ROW_MODULE}.py defines, not "{call}".'
+        )
+    return function
+
+
+def _compile(code: str) -> Callable[..., Any]:
+    """An expression, or a function's body that returns."""
+    names: dict[str, Any] = {"json": json, "math": math, "re": re}
+    code = textwrap.dedent(code).strip()
+    body = code if re.search(r"(?m)^[ \t]*return\b", code) else f"return ({code}\n)"
+    try:
+        exec(f"def check(output, context):\n{textwrap.indent(body, '    ')}", names)
+    except SyntaxError as error:
+        raise RagbenchError(f"python assertion: {code!r:.80} is not Python: {error.msg}.") from None
+    return names["check"]
+
+
+def run_check(function: Callable[..., Any], assertion: Assertion, row: Row) -> Verdict:
+    fields = row_to_json(row)
+    context = {**fields, "vars": {**row.metadata, **fields}, "config": assertion.config or {}}
+    takes_context = len(inspect.signature(function).parameters) > 1
+    result = call_sync(function, row.answer or "", *([context] if takes_context else []))
+    return _verdict(result, assertion.threshold)
+
+
+def _verdict(result: Any, threshold: float | None) -> Verdict:
+    given = result if isinstance(result, dict) else {"score": result}
+    passed = given.get("pass", given.get("pass_"))
+    score = given.get("score", passed)
+    score = score.item() if hasattr(score, "item") else score  # numpy's booleans are not numbers
+    if not isinstance(score, Real) or not 0 <= float(score) <= 1 or passed not in (None, True, False):
+        raise CaseError(
+            f'it returned {result!r:.80}; return a boolean, a score from 0 to 1, or a dict with "pass"'
+        )
+    value = float(score)
+    if threshold is not None:
+        passed = value >= threshold and (passed is None or passed)
+    elif passed is None:
+        passed = value > 0
+    return Verdict(bool(passed), value, str(given.get("reason") or f"it returned {score}"))
