@@ -4,7 +4,9 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 _STOP_WORDS = """
 a an the this that these those some any each every such other another both either
@@ -25,13 +27,26 @@ l n qu j ne pas da di della dei che e um uma os em na het een van
 的 了 是 在 和 与 及 也 都 为 之
 """.split()  # noqa: SIM905
 
+# Stems that the stemmer leaves apart.
+_IRREGULAR = """
+becom/becam begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught
+choos/chose/chosen come/came die/death/dead draw/drew/drawn drive/drove/driven eat/ate/eaten fall/fell/fallen
+feel/felt fight/fought find/found flee/fled fli/flew/flown get/got give/gave/given go/goe/went/gone
+grow/grew/grown hear/heard hold/held keep/kept know/knew/known lead/led leav/left lose/lost make/made
+mean/meant meet/met pay/paid rise/rose/risen run/ran say/said see/saw/seen seek/sought sell/sold send/sent
+shoot/shot sing/sang/sung speak/spoke/spoken spend/spent stand/stood steal/stole/stolen strike/struck
+take/took/taken teach/taught tell/told think/thought throw/threw/thrown wear/wore/worn win/won
+write/wrote/written child/children man/men woman/women person/peopl foot/feet tooth/teeth mous/mice
+2/two 3/three 4/four 5/five 6/six 7/seven 8/eight 9/nine 10/ten 11/eleven 12/twelv 20/twenti 30/thirti
+"""
+
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Hangul}"
 _KOREAN_ENDINGS = (
     "(?<=..)(?:입니다|합니다|됩니다|습니다|했다|이다|에서는?|으로|에게|까지|부터|[은는이가을를의에와과도로])$"
 )
 # Beyond English, the start of a word stands in for its stem.
 _FOREIGN_STEM = 5
-_REMEMBERED = 200_000
+_REMEMBERED = 100_000
 
 
 def fold(text: str) -> str:
@@ -50,24 +65,27 @@ _PLAIN = {
 
 def words(text: str) -> list[str]:
     """Every word, in order. Punctuation is dropped, and `isn't` reads as `is not`."""
-    return list(chain.from_iterable(map(_WORDS.__getitem__, text.split())))
+    return _WORDS.read(text)
 
 
 def content_words(text: str) -> list[str]:
     """The words that carry meaning: `words`, without articles, pronouns, auxiliaries and the like."""
-    return list(chain.from_iterable(map(_CONTENT_WORDS.__getitem__, text.split())))
+    return _CONTENT_WORDS.read(text)
 
 
 STOP_WORDS = frozenset(_STOP_WORDS)
 
 
-class _Remembered(dict[str, tuple[str, ...]]):
-    """The words of each run of text between spaces. Most runs repeat, so a look-up does most work."""
+class RunReader(dict[str, tuple[T, ...]]):
+    """Splits each run of text between spaces, and remembers how: most runs repeat."""
 
-    def __init__(self, split: Callable[[str], Iterator[str]]) -> None:
+    def __init__(self, split: Callable[[str], Iterator[T]]) -> None:
         self.split = split
 
-    def __missing__(self, run: str) -> tuple[str, ...]:
+    def read(self, text: str) -> list[T]:
+        return list(chain.from_iterable(map(self.__getitem__, text.split())))
+
+    def __missing__(self, run: str) -> tuple[T, ...]:
         found = tuple(self.split(run))
         if len(run) <= 30:
             if len(self) >= _REMEMBERED:
@@ -94,6 +112,11 @@ def _split(run: str) -> Iterator[str]:
             yield number or _stem(letters)
 
 
+def is_pair(word: str) -> bool:
+    """Whether a word is a piece of a script that `words` cuts into overlapping pairs of characters."""
+    return word >= "\u0e00" and _patterns()[0].match(word)[1] is not None
+
+
 def _pairs(run: str) -> Iterator[str]:
     return (run[index : index + 2] for index in range(max(1, len(run) - 1)))
 
@@ -107,8 +130,13 @@ def _stem(word: str) -> str:
         return word[:_FOREIGN_STEM]
     # A stemmer may not be shared between threads, and is cheap to make.
     stem: str = Stemmer("english", 0).stemWord(word)
-    return word if stem in STOP_WORDS else stem
+    return word if stem in STOP_WORDS else _irregular().get(stem, stem)
 
 
-_WORDS = _Remembered(_split)
-_CONTENT_WORDS = _Remembered(lambda run: (word for word in _WORDS[run] if word not in STOP_WORDS))
+@cache
+def _irregular() -> dict[str, str]:
+    return {form: forms[0] for group in _IRREGULAR.split() for forms in [group.split("/")] for form in forms}
+
+
+_WORDS = RunReader(_split)
+_CONTENT_WORDS = RunReader(lambda run: (word for word in _WORDS[run] if word not in STOP_WORDS))
