@@ -10,6 +10,8 @@ from ragbench.stats.sample import Floats, Sample
 
 Alternative = Literal["two-sided", "less", "greater"]
 
+ALPHA = 0.05
+ONE_SIDED_ALPHA = ALPHA / 2
 DRAWS = 10_000
 # Differences smaller than this are rounding error.
 TIE = 1e-12

@@ -1,0 +1,168 @@
+"""Two saved runs, joined case by case."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ragbench.errors import RagbenchError, some_of
+from ragbench.metrics import metric, pass_value, value_of
+from ragbench.model import Json
+from ragbench.formats.run_folder import SavedRun
+from ragbench.stats.paired import Delta, paired_delta, percentile_delta
+from ragbench.stats.sample import Sample, sample_of
+
+PASS_RATE = "pass_rate"
+
+# Most of a saved case's size. Only the few cases that are shown or replayed are read again in full.
+_BULKY = ("details", "reasons", "faults", "hits", "gold_marks", "prompt", "metadata", "controls")
+_NO_WINDOW = (None, None)
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    base: Json
+    candidate: Json
+
+    @property
+    def id(self) -> str:
+        return self.candidate["id"]
+
+    @property
+    def delta(self) -> float | None:
+        """The change in the share of repeats that passed, or None where a run has no verdict."""
+        before, after = pass_value(self.base), pass_value(self.candidate)
+        return None if before is None or after is None else after - before
+
+    @property
+    def flip(self) -> int:
+        """-1 where the case passed and now fails, 1 for the reverse, else 0."""
+        return _moved(self.base["passed"], self.candidate["passed"])
+
+    @property
+    def gold_flip(self) -> int:
+        return _moved(self.base["gold_present"], self.candidate["gold_present"])
+
+    @property
+    def has_error(self) -> bool:
+        return "error" in (self.base["outcome"], self.candidate["outcome"])
+
+    @property
+    def has_windows(self) -> bool:
+        return self.base["shown"] != _NO_WINDOW or self.candidate["shown"] != _NO_WINDOW
+
+    @property
+    def same_window(self) -> bool:
+        (old_ids, old_texts), (new_ids, new_texts) = self.base["shown"], self.candidate["shown"]
+        return old_ids == new_ids if old_texts is None or new_texts is None else old_texts == new_texts
+
+
+@dataclass(frozen=True)
+class Pairing:
+    base: SavedRun
+    candidate: SavedRun
+    pairs: list[Pair]
+    only_in_base: list[Json]
+    only_in_candidate: list[Json]
+
+    @cached_property
+    def conditioned(self) -> bool:
+        return not (self.base.summary["unconditioned"] and self.candidate.summary["unconditioned"])
+
+    @property
+    def candidate_cases(self) -> list[Json]:
+        return [pair.candidate for pair in self.pairs] + self.only_in_candidate
+
+    @property
+    def missing(self) -> list[Json]:
+        """The base cases that the candidate lacks without being a declared subset."""
+        return [] if self.candidate.summary["manifest"]["subset"] else self.only_in_base
+
+    def values(self, name: str, cases: Sequence[Json]) -> list[float | None]:
+        if name == PASS_RATE:
+            return [pass_value(case) for case in cases]
+        return [value_of(name, case, self.conditioned) for case in cases]
+
+    def change_in(self, name: str, pairs: Sequence[Pair]) -> Delta:
+        """A metric's change over those of `pairs` that are in its population in both runs."""
+        before = self.values(name, [pair.base for pair in pairs])
+        after = self.values(name, [pair.candidate for pair in pairs])
+        both = [index for index, values in enumerate(zip(before, after, strict=True)) if None not in values]
+        old, new = ([side[index] or 0.0 for index in both] for side in (before, after))
+        weights, groups = design_of([pairs[index].candidate for index in both])
+        entry = metric(name)
+        if entry.percentile:
+            return percentile_delta(old, new, entry.percentile, weights, groups)
+        return paired_delta(old, new, weights, groups, bounded=entry.stage != "operations")
+
+
+def pair_runs(base: SavedRun, candidate: SavedRun) -> Pairing:
+    unpaired = {case["id"]: _slim(case) for case in base.cases()}
+    pairs, only_in_candidate = [], []
+    for case in map(_slim, candidate.cases()):
+        earlier = unpaired.pop(case["id"], None)
+        # An output that the base never recorded is no baseline: paired, it would read as a fix.
+        if earlier is None or (earlier.get("missing_output") and not case.get("missing_output")):
+            only_in_candidate.append(case)
+        else:
+            _count_lost_documents(earlier, case)
+            _count_lost_documents(case, earlier)
+            pairs.append(Pair(earlier, case))
+    if not pairs:
+        raise RagbenchError(
+            f"{base.path} and {candidate.path} share no case, so nothing can be compared. The base has the "
+            f"ids {some_of(list(unpaired), 3)}; the candidate has "
+            f"{some_of([case['id'] for case in only_in_candidate], 3)}. Run both on the same cases."
+        )
+    return Pairing(base, candidate, pairs, list(unpaired.values()), only_in_candidate)
+
+
+def cases_in_full(run: SavedRun, ids: Collection[str]) -> dict[str, Json]:
+    return {case["id"]: case for case in run.cases() if case["id"] in ids} if ids else {}
+
+
+def design_of(cases: Sequence[Json]) -> tuple[list[float], list[str | None]]:
+    """The cases' weights and groups."""
+    return [case.get("weight", 1.0) for case in cases], [case.get("group") for case in cases]
+
+
+def sample_over(cases: Sequence[Json], values: Sequence[float | None]) -> Sample:
+    """The sample of the cases that have a value."""
+    kept = [case for case, value in zip(cases, values, strict=True) if value is not None]
+    return sample_of([value for value in values if value is not None], *design_of(kept))
+
+
+def repeats_of(case: Json) -> list[Json]:
+    return case.get("repeats") or [case]
+
+
+def _moved(before: bool | None, after: bool | None) -> int:
+    return 0 if before is None or after is None else int(after) - int(before)
+
+
+def _slim(case: Json) -> Json:
+    """The case without its bulk. `shown` stands for the window: its ids, and a hash of its text if known."""
+    window = case.pop("contexts", [])[: case.get("window")]
+    texts = tuple(passage.get("text") for passage in window)
+    ids = tuple(passage.get("id") or passage.get("doc") or passage.get("text") for passage in window)
+    case["shown"] = (hash(ids), None if None in texts else hash(texts)) if window else _NO_WINDOW
+    for key in _BULKY:
+        case.pop(key, None)
+    return case
+
+
+def _count_lost_documents(case: Json, other: Json) -> None:
+    """Score gold that only the other run's corpus holds as a retrieval miss.
+
+    Within one run it looks like a label error, and is left out of the means. Left out here, losing documents
+    would only shrink the denominator.
+    """
+    if "label_error" not in case or other["gold_present"] is None:
+        return
+    case["gold_present"] = False
+    if case.get("answerable", True):
+        case["passed"] = False
+        case.pop("pass_share", None)
+        case.pop("repeats", None)
+    for name, score in other["scores"].items():
+        if score is not None and case["scores"].get(name) is None and metric(name).stage == "retrieval":
+            case["scores"][name] = 0.0
