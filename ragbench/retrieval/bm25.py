@@ -36,7 +36,7 @@ class Bm25(Settings):
     k1: K1 = 0.9
     b: B = 0.4
 
-    def build(self, source: Source) -> Retriever:
+    def retriever(self, source: Source) -> Retriever:
         return _keyword_retriever(self, source)
 
     def scorer(self, source: Source) -> Scorer:
@@ -67,7 +67,7 @@ class Bm25Okapi(Settings):
     b: B = 0.75
     epsilon: float = Field(0.25, ge=0, description="The idf of very common terms, as a share of the mean.")
 
-    def build(self, source: Source) -> Retriever:
+    def retriever(self, source: Source) -> Retriever:
         return _keyword_retriever(self, source)
 
     def scorer(self, source: Source) -> Scorer:

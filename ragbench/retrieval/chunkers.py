@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from ragbench.apps.loading import call_sync, load_object
+from ragbench.apps.settings import Call
 from ragbench.errors import RagbenchError, describe
 from ragbench.model import Document
 from ragbench.settings import Settings
@@ -105,7 +107,7 @@ class TokenChunker(_Sized):
     )
 
     def definition(self, workspace: Workspace) -> str:
-        from ragbench.retrieval.model_files import tokenizer_json
+        from ragbench.retrieval.models.files import tokenizer_json
 
         return tokenizer_json(self.tokenizer, workspace)
 
@@ -122,12 +124,10 @@ class PythonChunker(Settings):
     """Your function `f(text, **params)`, which returns `(start, end)` pairs or pieces of the text."""
 
     type: Literal["python"] = "python"
-    call: str | Callable[..., Any] = Field(description='The function, as "module:name".')
+    call: Call = Field(description='The function, as "module:name".')
     params: dict[str, Any] = Field({}, description="Keyword arguments for the function.")
 
     def build(self, workspace: Workspace) -> Split:
-        from ragbench.apps.loading import call_sync, load_object
-
         function = load_object(self.call, workspace)
 
         def split(document: Document) -> list[Span]:

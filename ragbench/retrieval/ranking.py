@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ragbench.model import Json, Passage, Query
 
@@ -27,7 +27,7 @@ class Ranking:
 class Retriever:
     rank: Callable[[Sequence[Query], int], list[Ranking]]
     # What the settings do not show, such as a model's revision. It goes in the manifest.
-    identity: Json = field(default_factory=dict)
+    identity: Callable[[], Json] = dict
     reads_chunks: bool = True
 
 

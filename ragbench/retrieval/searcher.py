@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ragbench.model import Corpus, Json, Query, Reply
 from ragbench.retrieval.chunkers import Span
 from ragbench.retrieval.ranking import Ranking
+from ragbench.retrieval.reranker import Reranker
 from ragbench.retrieval.settings import RetrievalSettings
 from ragbench.retrieval.source import Source
 from ragbench.workspace import Workspace
@@ -13,14 +14,26 @@ from ragbench.workspace import Workspace
 class Searcher:
     def __init__(self, settings: RetrievalSettings, source: Source) -> None:
         self._source = source
-        self._retriever = settings.retriever.build(source)
+        self._retriever = settings.retriever.retriever(source)
+        self._reranker = Reranker(settings.reranker, source) if settings.reranker else None
+        if settings.chunker and not self._retriever.reads_chunks:
+            source.workspace.note(
+                f"retrieval.chunker has no effect on a {settings.retriever.type} retriever."
+            )
 
     @property
     def identity(self) -> Json:
-        return self._retriever.identity
+        """Read it after searching, which adds what it finds out, such as how many chunks were cut short."""
+        return self._retriever.identity() | ({"reranker": self._reranker.identity} if self._reranker else {})
 
     def search(self, queries: Sequence[Query], depth: int) -> list[Reply]:
-        return [self._reply(ranking) for ranking in self._retriever.rank(queries, depth)]
+        if not self._reranker:
+            return [self._reply(ranking) for ranking in self._retriever.rank(queries, depth)]
+        first = self._retriever.rank(queries, max(depth, self._reranker.depth))
+        replies = [self._reply(ranking.top(depth)) for ranking in self._reranker.rerank(queries, first)]
+        for reply, ranking in zip(replies, first, strict=True):
+            reply.candidates = self._reply(ranking.top(self._reranker.depth)).contexts
+        return replies
 
     def chunk_spans(self, doc_id: str) -> list[Span] | None:
         """Where a document was cut, or None when that is not known."""

@@ -1,21 +1,19 @@
 """The `retrieval` block of the config."""
 
-from typing import Annotated
-
 from pydantic import Field
 
-from ragbench.retrieval.bm25 import Bm25, Bm25Okapi
+from ragbench.retrieval.bm25 import Bm25
 from ragbench.retrieval.chunkers import ChunkerSettings
+from ragbench.retrieval.reranker import RerankerSettings
+from ragbench.retrieval.retrievers import RetrieverSettings
 from ragbench.retrieval.source import Precision
 from ragbench.settings import Settings
-
-RetrieverSettings = Annotated[Bm25 | Bm25Okapi, Field(discriminator="type")]
 
 
 class RetrievalSettings(Settings):
     chunker: ChunkerSettings | None = Field(None, description="Omit it to keep documents whole.")
     retriever: RetrieverSettings = Field(default_factory=Bm25)
-    reranker: None = None
+    reranker: RerankerSettings | None = Field(None, description="A cross-encoder for the top passages.")
     titles: bool = Field(True, description="Search each chunk with its document's title in front.")
     precision: Precision | None = Field(
         None, description="Of local embedders and rerankers. By default full in a run, fastest in a sweep."

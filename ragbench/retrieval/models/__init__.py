@@ -1,0 +1,1 @@
+"""Running embedders and cross-encoders on this machine."""
