@@ -29,7 +29,6 @@ def run_page(summary: Json, cases: Iterable[Json]) -> str:
         position_chart=_position_chart(summary),
         slices=[{**row, "estimates": _slice_estimates(row, columns)} for row in slices],
         slice_columns=columns,
-        about=run_view.spending(summary),
         most_named=_MOST_NAMED,
         manifest=to_json(summary["manifest"], indent=True).decode()[:100_000],
         listing=list_cases(cases),

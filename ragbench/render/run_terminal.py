@@ -1,23 +1,98 @@
 """A run on one screen."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import zip_longest
 from pathlib import Path
+from textwrap import shorten
 from typing import TYPE_CHECKING
 
-from ragbench.errors import counted
+from ragbench.errors import counted, some_of
+from ragbench.formats.run_folder import REPORT
 from ragbench.model import Json
 from ragbench.render import run_view
-from ragbench.render.numbers import interval, number
+from ragbench.render.numbers import interval, number, percent
+from ragbench.render.run_view import Measure
 
 if TYPE_CHECKING:
     from rich.console import Console
 
+_MOST_NOTES = 4
+_LONGEST_NOTE = 400
+_GUTTER = "    "
 
-def show_run(summary: Json, console: "Console", path: Path | None = None) -> None:
+
+def show_run(summary: Json, console: "Console", folder: Path | None = None) -> None:
+    from rich.text import Text
+
+    flagged = summary["ceiling"] and summary["ceiling"]["flagged"]
     console.print(f"{summary['name']}: {counted(summary['cases'], 'case')}", style="dim")
-    console.print(summary["finding"], style="bold")
-    for figure in run_view.key_figures(summary):
-        console.print(f"  {figure.label}: {figure.value} {figure.detail}")
-    for measure in run_view.measures(summary, "retrieval", "generation", "checks", "controls"):
-        console.print(f"  {measure.name:26} {number(measure.estimate['value'])} {interval(measure.estimate)}")
-    if path:
-        console.print(f"Report: {path / 'report.html'}", soft_wrap=True)
+    console.print(summary["finding"], style="bold red" if flagged else "bold")
+    console.print()
+    if lines := _measure_lines(summary, console.width):
+        console.print("\n".join(lines) + "\n", soft_wrap=True)
+    for label, text in _facts(summary):
+        console.print(Text.assemble((f"{label}: ", "bold"), text))
+    for note in summary["notes"][:_MOST_NOTES]:
+        console.print(f"Note: {shorten(note, _LONGEST_NOTE, placeholder='…')}", style="yellow")
+    if (more := len(summary["notes"]) - _MOST_NOTES) > 0:
+        console.print(f"The report has {counted(more, 'more note')}.", style="yellow")
+    if folder:
+        console.print(Text.assemble(("Report: ", "bold"), str(folder / REPORT)), soft_wrap=True)
+
+
+def _measure_lines(summary: Json, width: int) -> list[str]:
+    """Retrieval and generation side by side, or one above the other on a narrow screen."""
+    heading = "Generation (unconditioned)" if summary["unconditioned"] else "Generation"
+    left = _block("Retrieval", run_view.measures(summary, "retrieval"))
+    right = _block(heading, run_view.measures(summary, "generation", "checks", "controls"))
+    if not (left and right) or len(left[0] + _GUTTER + right[0]) > width:
+        return left + right
+    return [f"{a:{len(left[0])}}{_GUTTER}{b}".rstrip() for a, b in zip_longest(left, right, fillvalue="")]
+
+
+def _block(heading: str, measures: list[Measure]) -> list[str]:
+    if not measures:
+        return []
+    rows = [(heading.upper(), "mean", "95% CI", "n")]
+    for name, estimate, *_ in measures:
+        rows.append((name, number(estimate["value"]), interval(estimate), f"{estimate['n']:,}"))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["{0:<{4}} {1:>{5}} {2:>{6}} {3:>{7}}".format(*row, *widths) for row in rows]
+
+
+def _facts(summary: Json) -> Iterator[tuple[str, str]]:
+    if summary["pass_rate"]["n"]:
+        yield "Pass rate", f"{run_view.rate_text(summary['pass_rate'])}; {run_view.pass_basis(summary)}"
+    if (ceiling := summary["ceiling"]) and ceiling["n"]:
+        held = f"{percent(ceiling['value'])}, end to end {percent(ceiling['end_to_end'])}"
+        yield (
+            "Ceiling",
+            f"{held}, of {counted(ceiling['n'], 'case')}{': FLAGGED' if ceiling['flagged'] else ''}",
+        )
+        if ceiling["from_memory"]:
+            yield "From memory", some_of(ceiling["from_memory"], 6)
+    if outcomes := run_view.shares(summary["outcomes"], run_view.OUTCOMES):
+        yield "Outcomes", ", ".join(f"{name} {cases:,}" for name, cases, _ in outcomes)
+    if fates := run_view.shares(summary["gold_fates"], run_view.FATES):
+        yield "Lost gold", ", ".join(f"{cases:,} {run_view.FATES[name][0]}" for name, cases, _ in fates)
+    if splits := [split for split in run_view.abstention_splits(summary) if split.estimate["n"]]:
+        rates = (
+            f"{percent(split.estimate['value'])} of {split.estimate['n']:,} {split.name}" for split in splits
+        )
+        yield "Abstained", ", ".join(rates)
+    if graders := _graders(summary):
+        yield "Graders", graders
+    if summary.get("usage"):
+        yield "Model calls", run_view.usage_text(summary["usage"])
+    if any(count["reused"] for count in summary["reuse"].values()):
+        yield "Reused", run_view.reuse_text(summary)
+
+
+def _graders(summary: Json) -> str:
+    by_status = defaultdict(list)
+    for measure in run_view.measures(summary, "generation"):
+        if measure.calibration and (measure.estimate["n"] or measure.errors):
+            errors = f" ({counted(measure.errors, 'error')})" if measure.errors else ""
+            by_status[measure.calibration].append(measure.name + errors)
+    return "; ".join(f"{', '.join(names)} ({status})" for status, names in by_status.items())

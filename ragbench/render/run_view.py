@@ -77,7 +77,8 @@ def key_figures(summary: Json) -> list[Figure]:
     elif present and present["n"]:
         figures.append(_rate("Gold in the window", present))
     if summary["pass_rate"]["n"]:
-        figures.append(_rate("Pass rate", summary["pass_rate"]))
+        rate = _rate("Pass rate", summary["pass_rate"])
+        figures.append(rate._replace(detail=f"{rate.detail}; {pass_basis(summary)}"))
     return figures
 
 
@@ -86,22 +87,40 @@ def _rate(label: str, estimate: Estimate) -> Figure:
     return Figure(label, percent(estimate["value"]), detail)
 
 
+def rate_text(estimate: Estimate) -> str:
+    """`64.2% of 480 cases (59.8%–68.4%)`."""
+    return " ".join(_rate("", estimate)[1:3])
+
+
+def pass_basis(summary: Json) -> str:
+    return f"rests on {', '.join(summary['pass_rests_on'])}"
+
+
 def measures(summary: Json, *stages: Stage) -> list[Measure]:
     """The run's metrics of these stages, but for the splits of abstention."""
     return [
         _measure(summary, name)
         for stage in stages
-        for name in summary["metrics"]
+        for name in estimates(summary)
         if metric(name).stage == stage and not metric(name).split_of
     ]
 
 
 def abstention_splits(summary: Json) -> list[Measure]:
-    return [_measure(summary, name) for name in summary["metrics"] if metric(name).split_of]
+    """Each is named by its cases: `gold present`, `gold absent` or `unanswerable`."""
+    return [
+        _measure(summary, name)._replace(name=name.removeprefix("abstention_").replace("_", " "))
+        for name in summary["metrics"]
+        if metric(name).split_of
+    ]
+
+
+def estimates(summary: Json) -> Json:
+    return summary["metrics"] | summary["operations"]
 
 
 def _measure(summary: Json, name: str) -> Measure:
-    estimate = summary["metrics"][name]
+    estimate = estimates(summary)[name]
     return Measure(
         name, estimate, population(summary, name), estimate.get("errors", 0), _calibration(summary, name)
     )
@@ -131,17 +150,21 @@ def shares(counts: dict[str, int], order: dict[str, tuple[str, str]]) -> list[Sh
     return [Share(name, counts[name], counts[name] / total) for name in order if counts.get(name)]
 
 
-def spending(summary: Json) -> list[str]:
-    """A sentence for the model calls, and one for what came from the cache."""
-    sentences = []
-    if usage := summary.get("usage"):
-        cost = "cost unknown" if usage.get("cost") is None else dollars(usage["cost"])
-        sentences.append(f"{counted(usage['calls'], 'model call')}, {cost}.")
-    reuse = [
-        f"{count['reused']:,} of {count['reused'] + count['computed']:,} {kind}"
-        for kind, count in summary.get("reuse", {}).items()
-        if count["reused"] or count["computed"]
-    ]
-    if reuse:
-        sentences.append(f"Reused from the cache: {'; '.join(reuse)}.")
-    return sentences
+def usage_text(usage: Json) -> str:
+    """The ledger's totals, or one model's: `40 sent, 2 from the cache, 9,000 tokens in and 800 out, $0.0120`."""
+    parts = [f"{usage['calls']:,} sent", f"{usage['cached']:,} from the cache"]
+    if usage["failed"]:
+        parts.append(f"{usage['failed']:,} failed")
+    if usage["calls"]:
+        tokens = usage["input_tokens"], usage["output_tokens"]
+        parts.append("tokens unknown" if None in tokens else "{:,} tokens in and {:,} out".format(*tokens))
+        parts.append("cost unknown" if usage["cost"] is None else dollars(usage["cost"]))
+    return ", ".join(parts)
+
+
+def reuse_text(summary: Json) -> str:
+    """`900 of 1,000 embeddings, 0 of 40 model calls`."""
+    totals = {kind: count["reused"] + count["computed"] for kind, count in summary["reuse"].items()}
+    return ", ".join(
+        f"{summary['reuse'][kind]['reused']:,} of {total:,} {kind}" for kind, total in totals.items() if total
+    )

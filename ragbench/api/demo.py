@@ -1,0 +1,47 @@
+"""`demo`: the bundled example, with no key and no download."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ragbench.api.check import check
+from ragbench.api.compare import compare
+from ragbench.api.init import example_folder
+from ragbench.api.result import Result
+from ragbench.api.run import run
+from ragbench.api.score import score
+from ragbench.files import PathLike
+from ragbench.formats.run_folder import REPORT
+from ragbench.render.demo_terminal import show_demo
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_PLANTED = {"name": "ferry-help-small-chunks", "retrieval.chunker.size": 100}
+
+
+class Demo(Result):
+    def show(self, console: "Console") -> None:
+        show_demo(self, console)
+
+
+def demo(*, out: PathLike | None = None) -> Demo:
+    """Run the example, grade its recorded answers, then plant a regression and diagnose it.
+
+    The three runs and the comparison go in `out`, by default `reports/demo`.
+    """
+    example, folder = example_folder(), Path(out or "reports/demo")
+    base = run(example / "config.yaml", out=folder / "run")
+    answers = score(example / "answers.jsonl", out=folder / "answers")
+    broken = run(example / "config.yaml", overrides=_PLANTED, out=folder / "regression")
+    pages = {
+        "run": folder / "run" / REPORT,
+        "answers": folder / "answers" / REPORT,
+        "comparison": folder / "comparison.html",
+    }
+    return Demo(
+        run=base,
+        answers=answers,
+        faults=check(example / "answers.jsonl")["faults"],
+        comparison=compare(base, broken, html=pages["comparison"]),
+        pages={name: str(path) for name, path in pages.items()},
+    )
