@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 @dataclass(slots=True)
 class Workspace:
-    """Lives in the driver only. `dataclasses.replace` gives a view that shares the cache and built objects."""
+    """Lives in the driver only. `dataclasses.replace` gives a view that shares what was built."""
 
     # The config's folder, where its paths and Python modules are found.
     base: Path = field(default_factory=Path.cwd)
@@ -29,6 +29,8 @@ class Workspace:
     # By kind of work ("embeddings", "model calls"): how much came from the cache, and how much did not.
     reused: Counter[str] = field(default_factory=Counter)
     computed: Counter[str] = field(default_factory=Counter)
+    # Run when the command has finished without an error.
+    on_success: list[Callable[[], None]] = field(default_factory=list)
     _built: dict[Hashable, Any] = field(default_factory=dict)
     _lock: threading.RLock = field(default_factory=threading.RLock)
 
@@ -61,4 +63,7 @@ def open_workspace(
     base: Path | None = None, *, ray: str | None = None, resume: bool = False, dry_run: bool = False
 ) -> Iterator[Workspace]:
     with closing(Cache()) as cache, ray_cluster(ray) if ray else nullcontext() as cluster:
-        yield Workspace(base or Path.cwd(), cache, cluster, resume, dry_run)
+        workspace = Workspace(base or Path.cwd(), cache, cluster, resume, dry_run)
+        yield workspace
+        for action in workspace.on_success:
+            action()

@@ -25,6 +25,8 @@ Columns = Annotated[
 Encoding = Annotated[str | None, typer.Option(help="The files' encoding, when it is not UTF-8.")]
 Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Spread the work over this Ray cluster.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Estimate model calls and tokens; send no request.")]
+Release = Annotated[bool, typer.Option("--release", help="Allow a locked holdout, and record its use.")]
+Resume = Annotated[bool, typer.Option("--resume", help="Reuse your app's replies from an interrupted run.")]
 
 
 def pairs(items: list[str] | None, option: str) -> dict[str, str]:

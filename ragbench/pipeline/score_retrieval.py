@@ -1,0 +1,165 @@
+"""The retrieval experiment's grading: each ranking against its labels."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from ragbench.errors import RagbenchError
+from ragbench.model import Corpus, Passage, Row
+from ragbench.pipeline.attempt import Attempt
+from ragbench.pipeline.window import WindowRule
+from ragbench.retrieval.evidence import Locator
+from ragbench.retrieval.ir_measures_bridge import foreign_scores
+from ragbench.retrieval.matching import ChunkSpans, Match, Matcher, distinct_items, window_size
+from ragbench.retrieval.matching_guard import Comparability
+from ragbench.retrieval.matching_ids import ranked
+from ragbench.retrieval.measures import EVERY_RANK, Hits, Measure
+
+
+class _References:
+    def in_passage(self, text: str, row: Row) -> bool:
+        from ragbench.grading.correctness import holds_reference
+
+        return holds_reference(text, row.references, row.question)
+
+    def in_document(self, text: str, row: Row) -> bool:
+        from ragbench.grading.correctness import quotes_reference
+
+        return quotes_reference(text, row.references)
+
+
+@dataclass(slots=True)
+class RetrievalScorer:
+    locator: Locator
+    measures: list[Measure]
+    window: WindowRule
+    ids_name_documents: bool = False
+    chunk_spans: ChunkSpans | None = None
+    # The measures that read deeper than a saved ranking goes, for labels that it was not saved with.
+    unknowable: set[str] = field(default_factory=set)
+
+    def score(self, attempts: Iterable[Attempt], *, whole_run: bool) -> Iterator[Attempt]:
+        matcher = Matcher(self.locator, _References(), self.ids_name_documents)
+        guard = Comparability(self.locator)
+        first_error, any_scored = None, False
+        for attempt in attempts:
+            if not attempt.control:
+                self._score(attempt, matcher, guard)
+                first_error = first_error or (attempt.findings.get("label_error") and attempt)
+                any_scored |= bool(attempt.measures)
+            yield attempt
+        if whole_run:
+            guard.check()
+            if first_error and not any_scored:
+                problem = first_error.findings["label_error"]
+                raise RagbenchError(
+                    f"{first_error.row.where}: {problem}, and no other case's gold is there either."
+                )
+
+    def _score(self, attempt: Attempt, matcher: Matcher, guard: Comparability) -> None:
+        row = attempt.row
+        row.contexts = row.contexts or []
+        if self.locator.corpus:
+            row.contexts = [_with_text(passage, self.locator.corpus) for passage in row.contexts]
+        saved_window = row.window
+        # An answer was given from one window, which no later option can change.
+        cut = None if row.answer is not None and row.window is not None else self.window.apply(row)
+        if attempt.saved and "label_error" in attempt.saved and self.locator.corpus is None:
+            attempt.findings = attempt.saved
+        elif attempt.saved and "hits" in attempt.saved:
+            self._restore(attempt, same_window=row.window == saved_window)
+        elif row.gold and (judged := self._without_label_errors(attempt)):
+            match = matcher.match(judged)
+            guard.see(judged, match)
+            if cut:
+                _narrow_to_window(match, matcher.match(replace(judged, contexts=_with_cut(row, cut))))
+            self._record(attempt, judged, match)
+            if attempt.gold_present is False and not attempt.missing and row.error is None:
+                attempt.findings["gold_fate"] = matcher.fate(
+                    judged, match, attempt.candidates, self.chunk_spans
+                )
+            if attempt.saved is not None:
+                known = _known_depth(row)
+                self.unknowable.update(measure.name for measure in self.measures if measure.cutoff > known)
+        if cut:
+            row.contexts = _with_cut(row, cut)
+
+    def _without_label_errors(self, attempt: Attempt) -> Row | None:
+        """Gold that the corpus lacks is no miss. The case is left out, unless other gold would do."""
+        row = attempt.row
+        if self.locator.corpus is None:
+            return row
+        problems = [item.grade > 0 and self.locator.problem(item) for item in row.gold]
+        if not any(problems):
+            return row
+        sound = [item for item, problem in zip(row.gold, problems, strict=True) if not problem]
+        if row.needs == "any" and distinct_items(sound):
+            return replace(row, gold=sound)
+        attempt.findings = {"label_error": next(filter(None, problems)), "gold_fate": "not_in_corpus"}
+        return None
+
+    def _record(self, attempt: Attempt, judged: Row, match: Match) -> None:
+        hits, needed = match.hits, match.hits.needed_rank(judged.needs)
+        attempt.labelled_ranks = match.labelled_ranks
+        attempt.findings = {"hits": hits.to_json()}
+        if hits.grades:
+            attempt.findings["gold_present"] = needed is not None and needed <= hits.window
+        for key, value in (("gold_rank", needed), ("gold_marks", match.marks), ("coarse", match.coarse)):
+            if value:
+                attempt.findings[key] = value
+        attempt.measures = {m.name: m.formula(hits, m.cutoff) for m in self.measures if m.formula}
+        if len(attempt.measures) < len(self.measures):
+            attempt.measures |= foreign_scores(judged, [m.name for m in self.measures if not m.formula])
+
+    def _restore(self, attempt: Attempt, *, same_window: bool) -> None:
+        """Score from the saved hits, since text past the window was not kept."""
+        row, saved = attempt.row, attempt.saved or {}
+        hits = Hits.from_json(saved["hits"], window_size(row), same_window=same_window)
+        marks = [mark for mark in saved.get("gold_marks", []) if mark["passage"] < hits.window]
+        kept = {rank for rank, _ in ranked(row.contexts)}
+        self._record(attempt, row, Match(hits, [], kept, marks, coarse=saved.get("coarse", False)))
+        if attempt.gold_present is False and not attempt.missing and row.error is None:
+            outside = not same_window and "gold_rank" in attempt.findings
+            attempt.findings["gold_fate"] = (
+                "outside_window" if outside else saved.get("gold_fate", "not_retrieved")
+            )
+
+
+def _with_text(passage: Passage, corpus: Corpus) -> Passage:
+    """A passage that names a document, or a stretch of one, with that text."""
+    if passage.id is None and passage.doc is None and passage.text in corpus:
+        passage = replace(passage, id=passage.text, text=None)
+    if passage.text is not None:
+        return passage
+    has_offsets = passage.start is not None and passage.end is not None
+    document = corpus.get((passage.doc if has_offsets else None) or passage.id or "")
+    if document is None:
+        return passage
+    text = document.text[passage.start : passage.end] if has_offsets else document.text
+    return replace(passage, text=text, title=passage.title or document.title, url=passage.url or document.url)
+
+
+def _with_cut(row: Row, cut: Passage) -> list[Passage]:
+    passages = list(row.contexts or [])
+    passages[window_size(row) - 1] = cut
+    return passages
+
+
+def _narrow_to_window(match: Match, seen: Match) -> None:
+    """The ranking's measures read whole passages; the window's read what the generator saw."""
+    window = match.hits.window
+    match.hits.held = [
+        shown if shown and shown <= window else whole and max(whole, window + 1)
+        for whole, shown in zip(match.hits.held, seen.hits.held, strict=True)
+    ]
+    match.hits.relevant_in_window = seen.hits.relevant_in_window
+    match.marks, match.coarse = seen.marks, seen.coarse
+
+
+def _known_depth(row: Row) -> int:
+    """How far down a saved ranking can be matched against labels that it was not saved with."""
+    for known, (rank, passage) in enumerate(ranked(row.contexts)):
+        has_place = passage.start is not None and all(item.quote is None for item in row.gold)
+        has_id = passage.id is not None and all(item.by_id for item in row.gold)
+        if rank > known + 1 or not (passage.text is not None or has_place or has_id):
+            return known
+    return EVERY_RANK if row.retrieved is None else len(row.contexts or [])
