@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
+from ragbench.model import Json
 from ragbench.progress import track
 from ragbench.retrieval.ranking import Ranking, Retriever, milliseconds_since
 from ragbench.retrieval.reuse import cached_ranker
 from ragbench.retrieval.source import Source
-from ragbench.retrieval.terms import Analyser, language_name
+from ragbench.retrieval.terms import Analyser, language_name, may_be_english
 from ragbench.settings import Settings
 
 if TYPE_CHECKING:
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 # A question's score for every chunk, and the rows of the chunks that match it.
 Scorer = Callable[[str], "tuple[np.ndarray, np.ndarray]"]
+
+_PREFIX = 5
 
 Language = Annotated[
     str,
@@ -32,20 +35,29 @@ class Bm25(Settings):
     """BM25 as Lucene scores it, with Anserini's defaults."""
 
     type: Literal["bm25"] = "bm25"
-    language: Language = "english"
+    language: Language | None = None
+    prefix: int | None = Field(
+        None, ge=0, description="Also match words by this many first letters. Default: 0 in English, else 5."
+    )
     k1: K1 = 0.9
     b: B = 0.4
 
     def retriever(self, source: Source) -> Retriever:
-        return _keyword_retriever(self, source)
+        source.require_corpus(self.type)
+        documents = list((source.corpus or {}).values())
+        sample = (document.text[:2000] for document in documents[:: 1 + len(documents) // 200])
+        english = self.language == "english" if self.language else may_be_english(sample)
+        prefix = (0 if english else _PREFIX) if self.prefix is None else self.prefix
+        settled = {"language": self.language or "english", "prefix": prefix}
+        return _keyword_retriever(self.model_copy(update=settled), source, settled)
 
     def scorer(self, source: Source) -> Scorer:
         from ragbench.retrieval.term_index import TermIndex
 
-        chunks = source.chunks
+        chunks, analyse = source.chunks, Analyser(self.language or "english", self.prefix or 0)
         index = source.workspace.once(
-            ("term index", chunks.fingerprint, self.language),
-            lambda: TermIndex(track(chunks, "Indexing", len(chunks)), self.language),
+            ("term index", chunks.fingerprint, self.language, self.prefix),
+            lambda: TermIndex(track(chunks, "Indexing", len(chunks)), analyse),
         )
 
         def score(question: str) -> "tuple[np.ndarray, np.ndarray]":
@@ -68,7 +80,8 @@ class Bm25Okapi(Settings):
     epsilon: float = Field(0.25, ge=0, description="The idf of very common terms, as a share of the mean.")
 
     def retriever(self, source: Source) -> Retriever:
-        return _keyword_retriever(self, source)
+        source.require_corpus(self.type)
+        return _keyword_retriever(self, source, {})
 
     def scorer(self, source: Source) -> Scorer:
         import numpy as np
@@ -97,10 +110,8 @@ class Bm25Okapi(Settings):
         return score
 
 
-def _keyword_retriever(settings: Bm25 | Bm25Okapi, source: Source) -> Retriever:
+def _keyword_retriever(settings: Bm25 | Bm25Okapi, source: Source, identity: Json) -> Retriever:
     import Stemmer
-
-    source.require_corpus(settings.type)
 
     def rank(questions: list[str], depth: int) -> list[Ranking]:
         from ragbench.retrieval.term_index import best_rows
@@ -115,4 +126,4 @@ def _keyword_retriever(settings: Bm25 | Bm25Okapi, source: Source) -> Retriever:
         return rankings
 
     index = (source.chunks.fingerprint, settings.model_dump(), Stemmer.version())
-    return Retriever(cached_ranker(source.workspace, index, rank))
+    return Retriever(cached_ranker(source.workspace, index, rank), identity.copy)

@@ -13,15 +13,28 @@ from ragbench.settings import Settings
 from ragbench.workspace import Workspace
 
 Span = tuple[int, int]
-Split = Callable[[list[Document]], list[list[Span]]]
+Split = Callable[[Document], list[Span]]
+
+# On text with few boundaries the splitter's time is quadratic, so it sees about this many chunks at once.
+_CHUNKS_AT_ONCE = 128
 
 
-def _with_splitter(splitter: Any) -> Split:
-    def split(documents: list[Document]) -> list[list[Span]]:
-        pieces = splitter.chunk_all_indices([document.text for document in documents])
-        return [[(start, start + len(text)) for start, text in found] for found in pieces]
+def _spans(splitter: Any, size: int, text: str) -> list[Span]:
+    spans: list[Span] = []
+    begin, reach = 0, _CHUNKS_AT_ONCE * size
+    while begin < len(text):
+        pieces = splitter.chunk_indices(text[begin : begin + reach])
+        found = [(begin + start, begin + start + len(piece)) for start, piece in pieces]
+        # The last chunk may have been cut by the edge, so the next stretch starts with it.
+        goes_on = begin + reach < len(text) and found and found[-1][0] > begin
+        begin = found.pop()[0] if goes_on else begin + reach
+        covered = spans[-1][1] if spans else 0
+        spans += [span for span in found if span[1] > covered]
+    return spans
 
-    return split
+
+def _with_splitter(splitter: Any, size: int) -> Split:
+    return lambda document: _spans(splitter, size, document.text)
 
 
 class _Sized(Settings):
@@ -43,7 +56,7 @@ class RecursiveChunker(_Sized):
     def build(self, workspace: Workspace) -> Split:
         from semantic_text_splitter import TextSplitter
 
-        return _with_splitter(TextSplitter(self.size, self.overlap))
+        return _with_splitter(TextSplitter(self.size, self.overlap), self.size)
 
 
 class MarkdownChunker(_Sized):
@@ -54,7 +67,7 @@ class MarkdownChunker(_Sized):
     def build(self, workspace: Workspace) -> Split:
         from semantic_text_splitter import MarkdownSplitter
 
-        return _with_splitter(MarkdownSplitter(self.size, self.overlap))
+        return _with_splitter(MarkdownSplitter(self.size, self.overlap), self.size)
 
 
 class SentenceChunker(_Sized):
@@ -64,19 +77,21 @@ class SentenceChunker(_Sized):
     sentences: int | None = Field(None, ge=1, description="The most sentences in a chunk.")
 
     def build(self, workspace: Workspace) -> Split:
-        return lambda documents: [list(self._pack(list(self._units(each.text)))) for each in documents]
-
-    def _units(self, text: str) -> Iterator[Span]:
         from semantic_text_splitter import TextSplitter
 
+        splitter = TextSplitter(self.size)
+        return lambda document: list(self._pack(list(self._units(document.text, splitter))))
+
+    def _units(self, text: str, splitter: Any) -> Iterator[Span]:
         from ragbench.text.sentences import sentence_spans
 
         # Each sentence reaches back to the one before, so that list markers belong to some chunk.
-        start = 0
-        for end in [*(end for _, end in sentence_spans(text)), len(text)]:
-            for offset, piece in TextSplitter(self.size).chunk_indices(text[start:end]):
-                yield start + offset, start + offset + len(piece)
-            start = end
+        begin = 0
+        for stop in [*(end for _, end in sentence_spans(text)), len(text)]:
+            yield from (
+                (begin + start, begin + end) for start, end in _spans(splitter, self.size, text[begin:stop])
+            )
+            begin = stop
 
     def _pack(self, units: list[Span]) -> Iterator[Span]:
         first = 0
@@ -114,10 +129,10 @@ class TokenChunker(_Sized):
     def build(self, workspace: Workspace) -> Split:
         from semantic_text_splitter import TextSplitter
 
-        definition = self.definition(workspace)
-        return _with_splitter(
-            TextSplitter.from_huggingface_tokenizer_str(definition, self.size, self.overlap)
+        splitter = TextSplitter.from_huggingface_tokenizer_str(
+            self.definition(workspace), self.size, self.overlap
         )
+        return _with_splitter(splitter, 4 * self.size)  # a token is about four characters
 
 
 class PythonChunker(Settings):
@@ -138,7 +153,7 @@ class PythonChunker(Settings):
                     f'retrieval.chunker.call failed on document "{document.id}": {describe(error)}'
                 ) from None
 
-        return lambda documents: [split(document) for document in documents]
+        return split
 
 
 def _locate(pieces: list[Any], text: str) -> list[Span]:

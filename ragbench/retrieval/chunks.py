@@ -10,7 +10,7 @@ from ragbench.cache import digest
 from ragbench.errors import RagbenchError
 from ragbench.model import Corpus, Document, Passage
 from ragbench.parallel import batched
-from ragbench.progress import progress
+from ragbench.progress import track
 from ragbench.retrieval.chunkers import ChunkerSettings, PythonChunker, Span, Split, TokenChunker
 from ragbench.retrieval.reuse import code_version
 from ragbench.workspace import Workspace
@@ -77,7 +77,7 @@ def chunk_corpus(
 ) -> Chunks:
     """`content` is the corpus's hash."""
     if chunker is None:
-        table = _table(corpus, lambda documents: [[(0, len(each.text))] for each in documents])
+        table = _table(corpus, lambda document: [(0, len(document.text))])
     elif isinstance(chunker, PythonChunker):  # its code can change unseen, so it is never cached
         table = _table(corpus, chunker.build(workspace))
     else:
@@ -97,14 +97,10 @@ def chunk_corpus(
 
 def _table(corpus: Corpus, split: Split) -> array:
     """Each chunk's document number, start and end."""
-    table, number = array("I"), 0
-    with progress("Chunking", len(corpus)) as advance:
-        for batch in batched(corpus.values(), 256):
-            for document, spans in zip(batch, split(batch), strict=True):
-                for span in spans if document.text.strip() else _title_alone(document):
-                    table.extend((number, *span))
-                number += 1
-            advance(len(batch))
+    table = array("I")
+    for number, document in enumerate(track(corpus.values(), "Chunking", len(corpus))):
+        for span in split(document) if document.text.strip() else _title_alone(document):
+            table.extend((number, *span))
     return table
 
 

@@ -45,8 +45,8 @@ class _Block:
 
 
 class TermIndex:
-    def __init__(self, texts: Iterable[str], language: str) -> None:
-        self._analyse = Analyser(language)
+    def __init__(self, texts: Iterable[str], analyse: Analyser) -> None:
+        self._analyse = analyse
         numbers = _TermNumbers(self._analyse)
         blocks = [_Block(batch, numbers) for batch in batched(texts, 1 << _BLOCK_BITS)]
         self._vocabulary = numbers.vocabulary

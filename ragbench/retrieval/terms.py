@@ -5,7 +5,7 @@ Words are folded and stemmed. Scripts written without spaces become character n-
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any
 
@@ -71,6 +71,12 @@ def language_name(language: str) -> str:
     return name
 
 
+def may_be_english(texts: Iterable[str]) -> bool:
+    """False only on good evidence: "the", "of" and "and" are about a tenth of English prose."""
+    words = [word for text in texts for word in text.lower().split()]
+    return len(words) < 200 or sum(word in ("the", "of", "and") for word in words) >= 0.02 * len(words)
+
+
 @cache
 def _pattern(source: str) -> Any:
     import regex
@@ -96,7 +102,8 @@ def _ngrams(units: list[str], sizes: tuple[int, int]) -> Iterator[str]:
 class Analyser:
     """Turns text into terms. No term spans white space, so a text may be analysed word by word."""
 
-    def __init__(self, language: str) -> None:
+    def __init__(self, language: str, prefix: int = 0) -> None:
+        self._prefix = prefix
         self._turkish = language == "turkish"
         self._stop_words = _ENGLISH_STOP_WORDS if language == "english" else frozenset()
         self._stem = _stemmer(language)
@@ -107,6 +114,14 @@ class Analyser:
         }
 
     def __call__(self, text: str) -> list[str]:
+        terms = self._terms(text)
+        if not self._prefix:
+            return terms
+        # Word beginnings match the compounds and endings that a stemmer misses, in any language.
+        long = (term for term in terms if len(term) >= self._prefix and not term[0].isdigit())
+        return terms + [f"{term[: self._prefix]}*" for term in long]
+
+    def _terms(self, text: str) -> list[str]:
         if self._turkish:
             text = unicodedata.normalize("NFC", text).replace("I", "ı")
         if text.isascii():

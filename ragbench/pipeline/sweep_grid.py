@@ -1,0 +1,129 @@
+"""The settings that a `sweep` block stands for, each as a config of its own."""
+
+import math
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, get_args
+
+from ragbench.cache import digest
+from ragbench.config import Config
+from ragbench.errors import RagbenchError
+from ragbench.generation.settings import GeneratorSettings
+from ragbench.model import Json
+from ragbench.retrieval.chunkers import ChunkerSettings
+from ragbench.retrieval.retrievers import RetrieverSettings
+from ragbench.settings import Settings
+
+MOST_SETTINGS = 1000
+
+# The blocks whose keys depend on their `type`.
+_TYPED_BLOCKS = {
+    "retrieval.chunker": ChunkerSettings,
+    "retrieval.retriever": RetrieverSettings,
+    "generation.generator": GeneratorSettings,
+}
+_DEFAULT_HYBRID = ("bm25", "dense")
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    values: Json  # the swept keys that apply to it
+    config: Config
+
+
+def expand(config: Config) -> list[Setting]:
+    """Every combination, validated. Those that come to the same config are run once."""
+    _check(config)
+    keys = list(config.sweep)
+    settings: dict[str, Setting] = {}
+    for combination in product(*config.sweep.values()):
+        values = _under_no_null(dict(zip(keys, combination, strict=True)))
+        overrides = dict(values)
+        for path in _TYPED_BLOCKS:
+            if path in config.sweep or f"{path}.type" in config.sweep:
+                overrides, dropped = _fitted_to_type(config, path, overrides)
+                values = {key: value for key, value in values.items() if key not in dropped}
+        # A whole block is set before any key inside it.
+        ordered = dict(sorted(overrides.items(), key=lambda item: item[0].count(".")))
+        try:
+            own = config.with_overrides({**ordered, "sweep": None, "rank_by": None})
+        except RagbenchError as error:
+            raise RagbenchError(f"{error} (in the sweep's setting {values})") from None
+        # Two functions may share a name, so the values count beside the config's JSON.
+        settings.setdefault(digest(own.as_json(), values), Setting(values, own))
+    return list(settings.values())
+
+
+def _check(config: Config) -> None:
+    if not config.sweep:
+        raise RagbenchError(
+            f'{config.where}: there is nothing to sweep. Add "sweep: {{retrieval.chunker.size: [400, 800]}}".'
+        )
+    for key in config.sweep:
+        if key.partition(".")[0] in ("sweep", "rank_by", "max_cost"):
+            raise RagbenchError(f'{config.where}: sweep: "{key}" belongs to the sweep as a whole. Remove it.')
+    count = math.prod(map(len, config.sweep.values()))
+    if count > MOST_SETTINGS:
+        raise RagbenchError(
+            f"{config.where}: sweep: {count:,} combinations, past the limit of {MOST_SETTINGS:,}."
+        )
+
+
+def _under_no_null(values: Json) -> Json:
+    """Where the reranker is swept to null, `retrieval.reranker.depth` must not bring it back."""
+    absent = tuple(f"{key}." for key, value in values.items() if value is None)
+    return {key: value for key, value in values.items() if not key.startswith(absent)}
+
+
+def _fitted_to_type(config: Config, path: str, overrides: Json) -> tuple[Json, set[str]]:
+    """Give a block only its own type's keys: `language` to bm25, `model` to dense, and both to a hybrid."""
+    block = overrides[path] if path in overrides else _given(config, path)
+    block = {"type": block} if isinstance(block, str) else block
+    if not isinstance(block, dict):
+        return overrides, set()
+    inner = block | {
+        key.removeprefix(f"{path}."): overrides[key] for key in overrides if key.startswith(f"{path}.")
+    }
+    keys_of = _keys_by_type(path)
+    kind = inner.pop("type", None)
+    if not isinstance(kind, str) or kind not in keys_of:
+        return overrides | {path: block}, set()
+
+    fitted = {key: value for key, value in overrides.items() if not key.startswith(f"{path}.")}
+    fitted[path] = {"type": kind}
+    homes = {path: keys_of[kind]}
+    if kind == "hybrid" and "retrievers" not in inner:
+        fitted[f"{path}.retrievers"] = [{"type": part} for part in _DEFAULT_HYBRID]
+        homes |= {f"{path}.retrievers.{at}": keys_of[part] for at, part in enumerate(_DEFAULT_HYBRID)}
+    tried = [_given(config, path), *config.sweep.get(path, []), *config.sweep.get(f"{path}.type", [])]
+    others = {str(each.get("type") if isinstance(each, dict) else each) for each in tried}
+    dropped = set()
+    for key, value in inner.items():
+        name = key.partition(".")[0]
+        home = next((place for place, names in homes.items() if name in names), None)
+        if home is None and any(name in keys_of.get(other, ()) for other in others):
+            dropped.add(f"{path}.{key}")
+        else:
+            fitted[f"{home or path}.{key}"] = value
+    return fitted, dropped
+
+
+def _keys_by_type(path: str) -> dict[str, set[str]]:
+    members = get_args(get_args(_TYPED_BLOCKS[path])[0])
+    return {
+        name: set(member.model_fields)
+        for member in members
+        for name in get_args(member.model_fields["type"].annotation)
+    }
+
+
+def _given(config: Config, path: str) -> Any:
+    section, _, name = path.partition(".")
+    return _as_given(getattr(getattr(config, section), name, None)) or {}
+
+
+def _as_given(value: Any) -> Any:
+    """A block's type and the keys that the user set. Unlike `model_dump`, it keeps their functions."""
+    if isinstance(value, Settings):
+        return {key: _as_given(each) for key, each in value if key in {"type", *value.model_fields_set}}
+    return [_as_given(each) for each in value] if isinstance(value, list) else value
