@@ -1,0 +1,148 @@
+"""Gold items and passages, from the shapes in which files and retrievers give them."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+from ragbench.formats.names import GOLD_NAMES, PASSAGE_NAMES, columns_by_field, fold, misspelt, spellings
+from ragbench.formats.values import BadValue, count, expected, identifier, number, shown, text, whole
+from ragbench.model import Gold, Json, Passage
+
+_PASSAGE_KEYS = frozenset(PASSAGE_NAMES)
+_GOLD_KEYS = frozenset(GOLD_NAMES)
+
+
+def passages(items: list[Any]) -> list[Passage]:
+    result = [_passage(item) for item in items]
+    if any(passage.rank is not None for passage in result):
+        _settle_ranks(result)
+    return result
+
+
+def _passage(item: Any) -> Passage:
+    if type(item) is str:
+        return Passage(text=item)
+    if type(item) is not dict:
+        if type(item) in (int, float):
+            return Passage(id=identifier(item))
+        raise expected('a passage: text, or {"id": ..., "text": ...}', item)
+    get = (item if item.keys() <= _PASSAGE_KEYS else _in_passage_names(item)).get
+    passage = Passage(
+        id=None if (value := get("id")) in (None, "") else identifier(value),
+        text=None if (value := get("text")) is None else text(value),
+        doc=None if (value := get("doc")) in (None, "") else identifier(value),
+        score=None if (value := get("score")) is None else number(value),
+        url=None if (value := get("url")) is None else text(value),
+        title=None if (value := get("title")) is None else text(value),
+        rank=None if (value := get("rank")) is None else count(value),
+    )
+    if passage.id is None and passage.text is None and passage.doc is None and passage.url is None:
+        raise BadValue(f'a passage needs an "id" or a "text", but this one has the keys {shown(list(item))}')
+    if get("start") is not None or get("end") is not None:
+        passage.start, passage.end = _span(get("start"), get("end"))
+    return passage
+
+
+def _in_passage_names(item: Json) -> Json:
+    fields = {field: item[key] for field, key in _keys_by_field("passage", tuple(item)).items()}
+    if "doc" not in item and fields.get("id") is None:
+        fields["id"] = fields.get("doc")  # RAGChecker names a passage by `doc_id` alone
+    if type(metadata := item.get("metadata")) is dict:  # a LangChain document
+        for field, key in (("id", "id"), ("doc", "source"), ("title", "title"), ("url", "url")):
+            if fields.get(field) is None and type(metadata.get(key)) in (str, int):
+                fields[field] = metadata[key]
+    return fields
+
+
+@lru_cache(maxsize=256)
+def _keys_by_field(kind: str, keys: tuple[str, ...]) -> dict[str, str]:
+    table = GOLD_NAMES if kind == "gold item" else PASSAGE_NAMES
+    found, known = columns_by_field(table, keys), spellings(table)
+    for key in keys:
+        if fold(key) not in known and (field := misspelt(key, known)) and field not in found:
+            raise BadValue(f'a {kind} has the key {shown(key)}; rename it, to "{field}" if that is meant')
+    return found
+
+
+def _settle_ranks(ranking: list[Passage]) -> None:
+    """Ranks are kept only where they show that passages were left out, as a saved run's do."""
+    first = ranking[0].rank
+    previous = -1 if first == 0 else 0
+    for position, passage in enumerate(ranking, 1):
+        rank = previous + 1 if passage.rank is None else passage.rank
+        if rank <= previous:
+            raise BadValue(f"rank {rank} follows rank {previous}; list the passages in order of rank")
+        previous, rank = rank, rank + (first == 0)
+        passage.rank = None if rank == position else rank
+
+
+def _span(start: Any, end: Any) -> tuple[int, int]:
+    if start is None or end is None:
+        raise BadValue('a span needs both "start" and "end"')
+    start, end = count(start), count(end)
+    if end < start:
+        raise BadValue(f'a span ends at {end}, before its start at {start}; "end" is an offset, not a length')
+    return start, end
+
+
+def with_ids(ranking: list[Passage] | None, ids: list[str]) -> list[Passage]:
+    """Join a column of ids to the column of their texts."""
+    if not ranking:
+        return [Passage(id=one) for one in ids]
+    if len(ranking) != len(ids):
+        raise BadValue(f"{len(ids)} ids for {len(ranking)} passages; give one id for each passage")
+    for passage, one in zip(ranking, ids, strict=True):
+        passage.id = one
+    return ranking
+
+
+def gold(items: list[Any]) -> list[Gold]:
+    """Each piece of evidence once, so that a label given twice does not count twice."""
+    unique: dict[tuple[Any, ...], Gold] = {}
+    for item in items:
+        for label in _gold_items(item):
+            first = unique.setdefault((label.id, label.start, label.end, label.quote), label)
+            if first.grade != label.grade:
+                name = shown(label.id or label.quote)
+                raise BadValue(f"{name} has two grades, {first.grade} and {label.grade}; keep one")
+    return list(unique.values())
+
+
+def gold_quotes(items: list[Any]) -> list[Gold]:
+    # Ragas puts a mark of its own before each passage of a generated multi-hop question.
+    quotes = (re.sub(r"^<\d+-hop>\s*", "", text(item)) for item in items)
+    return gold([{"quote": quote} for quote in quotes if quote.strip()])
+
+
+def _gold_items(item: Any) -> list[Gold]:
+    if type(item) is not dict:
+        return [Gold(identifier(item))]
+    keys = None if item.keys() <= _GOLD_KEYS else _keys_by_field("gold item", tuple(item))
+    if keys == {} and all(type(grade) in (int, float) for grade in item.values()):
+        return [Gold(identifier(name), _grade(grade)) for name, grade in item.items()]
+    get = (item if keys is None else {field: item[key] for field, key in keys.items()}).get
+    label = Gold(
+        id=None if (value := get("id")) is None else identifier(value),
+        grade=1 if (value := get("grade")) is None else _grade(value),
+        quote=None if (value := get("quote")) is None else text(value),
+    )
+    if get("start") is not None or get("end") is not None:
+        label.start, label.end = _span(get("start"), get("end"))
+        if label.id is None:
+            raise BadValue('a span needs the "id" of its document')
+        if label.start == label.end:
+            raise BadValue(
+                f'the span from {label.start} to {label.end} is empty; "end" is one past its last character'
+            )
+    if label.quote is not None and not label.quote.strip():
+        raise BadValue("a quote is empty; give its text, or only the id")
+    if label.id is None and label.quote is None:
+        raise BadValue(
+            f'a gold item needs an "id" or a "quote", but this one has the keys {shown(list(item))}'
+        )
+    return [label]
+
+
+def _grade(value: Any) -> int:
+    # As in TREC, a negative grade is no gain.
+    return max(0, whole(value))

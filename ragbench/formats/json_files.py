@@ -1,0 +1,98 @@
+"""Records from JSON Lines, which stream, and from JSON documents."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from ragbench.errors import RagbenchError
+from ragbench.formats import streams
+from ragbench.formats.limits import MAX_DEPTH, MAX_ROW_CHARACTERS
+from ragbench.formats.streams import OnBadLine, Records, refuse
+from ragbench.formats.values import BadValue, plain, shown
+
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
+
+
+def json_values(path: Path, encoding: str | None, on_bad_line: OnBadLine) -> Iterator[tuple[str, Any]]:
+    """Each top-level value with its place. The first line tells the two layouts apart, as suffixes do not."""
+    with streams.open_text(path, encoding) as file:
+        number, first = 1, file.readline(MAX_ROW_CHARACTERS + 1)
+        while first.isspace():
+            number, first = number + 1, file.readline(MAX_ROW_CHARACTERS + 1)
+        if _opens_a_document(first, path):
+            yield from _documents("\n" * (number - 1) + streams.rest_of(file, path, encoding, first), path)
+            return
+        if len(first) > MAX_ROW_CHARACTERS:
+            raise RagbenchError(f"{path} line {number}: {streams.row_too_long()}")
+        lines = chain([first], streams.bounded_lines(file, path, number + 1))
+        yield from _lines(enumerate(lines, number), str(path), encoding, on_bad_line)
+
+
+def _opens_a_document(line: str, path: Path) -> bool:
+    line = line.strip()
+    if line == "{" or re.match(r"\[\s*(\{|\]|$)", line):
+        return True
+    return streams.suffix_of(path) == ".json" and (len(line) >= MAX_ROW_CHARACTERS or not line.endswith("}"))
+
+
+def _lines(
+    lines: Iterable[tuple[int, str]], name: str, encoding: str | None, on_bad_line: OnBadLine
+) -> Records:
+    for number, line in lines:
+        try:
+            value = orjson.loads(line)
+        except orjson.JSONDecodeError:
+            # Files that were joined together keep their byte-order marks.
+            if not (line := line.strip("\ufeff\x1a \t\r\n")):
+                continue
+            if problem := streams.decoding_problem(line, encoding):
+                refuse(f"{name} line {number}: {problem}", on_bad_line)
+                continue
+            try:
+                value = _with_nan(line)
+            except BadValue as error:
+                refuse(f"{name} line {number}: {error}.", on_bad_line)
+                continue
+        yield f"{name} line {number}", value
+
+
+def _with_nan(line: str) -> Any:
+    """Python writes NaN for a missing score, and only its own parser reads that back."""
+    try:
+        return plain(json.loads(line))
+    except json.JSONDecodeError as error:
+        near = shown(line[max(0, error.pos - 20) : error.pos + 20])
+        raise BadValue(
+            f"not valid JSON near {near} ({error.msg.lower()}, column {error.colno}). "
+            "Each line holds one whole object"
+        ) from None
+    except RecursionError:
+        raise BadValue(_TOO_DEEP) from None
+    except ValueError:
+        raise BadValue("holds a number with thousands of digits") from None
+
+
+def _documents(text: str, path: Path) -> Iterator[tuple[str, Any]]:
+    """One document, or several in a row, as jq and OpenTelemetry's console exporter write them."""
+    decoder, filled = json.JSONDecoder(), re.compile(r"[^\s\x1a]")
+    position, line = 0, 1
+    counted_to = 0
+    while start := filled.search(text, position):
+        line += text.count("\n", counted_to, start.start())
+        counted_to = start.start()
+        try:
+            value, position = decoder.raw_decode(text, start.start())
+            value = plain(value)
+        except json.JSONDecodeError as error:
+            problem = f"not valid JSON ({error.msg.lower()}, column {error.colno})"
+            raise RagbenchError(f"{path} line {error.lineno}: {problem}.") from None
+        except RecursionError:
+            raise RagbenchError(f"{path}: {_TOO_DEEP}.") from None
+        except (BadValue, ValueError) as error:
+            raise RagbenchError(f"{path}: {error}.") from None
+        yield f"{path} line {line}", value

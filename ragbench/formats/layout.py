@@ -1,0 +1,117 @@
+"""Which column gives which field."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from ragbench.formats import names
+from ragbench.formats.names import fold
+from ragbench.formats.values import BadValue, shown
+from ragbench.model import Json
+
+_GUARDED = {name: field for name, field in names.ROW_SPELLINGS.items() if field in names.GUARDED_FIELDS}
+
+
+class Column(NamedTuple):
+    name: str
+    field: str
+    # For a keyed field, the one entry that this column holds.
+    key: str | None = None
+    # The steps inside the column's value, for --map question=request.query.
+    path: tuple[str, ...] = ()
+
+
+def find_column(wanted: str, columns: Iterable[str]) -> tuple[str, tuple[str, ...]] | None:
+    """The column that --map names, with the path inside it."""
+    by_name = {fold(column): column for column in columns} | {column: column for column in columns}
+    first, *path = wanted.split(".")
+    for name, steps in ((wanted, []), (fold(wanted), []), (first, path)):
+        if name in by_name:
+            return by_name[name], tuple(steps)
+    return None
+
+
+def value_at(value: Any, path: tuple[str, ...]) -> Any:
+    for step in path:
+        if type(value) is list and step.removeprefix("-").isdecimal():
+            value = value[int(step)] if -len(value) <= int(step) < len(value) else None
+        else:
+            value = value.get(step) if type(value) is dict else None
+    return value
+
+
+def row_layout(columns: tuple[str, ...], mapping: dict[str, str]) -> list[Column]:
+    """Every column with its field. Those that give none are metadata."""
+    layout = _mapped(columns, mapping)
+    mapped_columns = {column.name for column in layout if not column.path}
+    mapped_fields = {column.field for column in layout if column.key is None}
+    unread = [name for name in columns if name not in mapped_columns]
+    layout += [column for name in unread if (column := _by_name(name)) and column.field not in mapped_fields]
+    if sum(column.field == "scores" and column.key is None for column in layout) > 1:
+        # A saved run holds the scores that came in beside its own.
+        layout = [column for column in layout if column.name != "scores"]
+
+    fields = {column.field for column in layout}
+    unread = _without(unread, layout)
+    layout += [Column(name, field) for field, name in _fallbacks(unread, columns, fields).items()]
+    unread = _without(unread, layout)
+    for name in unread:
+        _refuse_near_miss(name, {column.field for column in layout})
+    return layout + [Column(name, "metadata", name) for name in unread]
+
+
+def _without(columns: list[str], layout: list[Column]) -> list[str]:
+    read = {column.name for column in layout}
+    return [name for name in columns if name not in read]
+
+
+def _mapped(columns: tuple[str, ...], mapping: dict[str, str]) -> list[Column]:
+    layout = []
+    for target, wanted in mapping.items():
+        field, _, key = target.partition(".")
+        if target == "metadata":
+            kept = (find_column(name, columns) for name in wanted.split(","))
+            layout += [Column(found[0], field, found[0]) for found in kept if found]
+        elif field in names.ROW_NAMES and (found := find_column(wanted, columns)):
+            layout.append(Column(found[0], field, key or None, found[1]))
+    return layout
+
+
+def _by_name(name: str) -> Column | None:
+    parent, _, key = name.partition(".")
+    field = names.ROW_SPELLINGS.get(fold(parent))
+    if field in names.KEYED_FIELDS and key:
+        return Column(name, field, key.strip() if field in ("usage", "metadata") else metric_name(key))
+    field = names.ROW_SPELLINGS.get(fold(name))
+    return Column(name, field) if field else None
+
+
+def metric_name(key: str) -> str:
+    return key.strip().lower()
+
+
+def _fallbacks(unread: list[str], columns: tuple[str, ...], fields: set[str]) -> dict[str, str]:
+    table = dict(names.ROW_FALLBACKS)
+    folded = {fold(column) for column in columns}
+    is_deepeval = any(fold(name) in folded for name in names.DEEPEVAL_NAMES)
+    if is_deepeval and not fields & {"gold", "gold_ids"}:
+        table["gold_quotes"] = ("context",)
+    if not fields & {"answer", "contexts"}:
+        table["question"] = ("text",)  # BEIR's queries, and most logs of queries alone
+    return names.columns_by_field({field: table[field] for field in table if field not in fields}, unread)
+
+
+def _refuse_near_miss(name: str, fields: set[str]) -> None:
+    """An unknown column is metadata, unless it looks like a field that the row lacks."""
+    choices = {"context": ["contexts", "gold_quotes"], "answers": ["reference", "answer"]}.get(fold(name))
+    if choices is None and (field := names.misspelt(name, _GUARDED)):
+        choices = [field]
+    if choices and choices[0] not in fields:
+        options = " or ".join(f"--map {field}={name}" for field in choices)
+        raise BadValue(
+            f'the column {shown(name)} is not a field, but is close to "{choices[0]}". '
+            f"Read it with {options}, or set it aside with --map metadata={name}"
+        )
+
+
+def column_names(record: Json) -> str:
+    return ", ".join(shown(name) for name in list(record)[:20]) or "none"
