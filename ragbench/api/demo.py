@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ragbench.api.check import check
 from ragbench.api.compare import compare
 from ragbench.api.init import example_folder
 from ragbench.api.result import Result
@@ -32,7 +31,7 @@ def demo(*, out: PathLike | None = None) -> Demo:
     example, folder = example_folder(), Path(out or "reports/demo")
     base = run(example / "config.yaml", out=folder / "run")
     answers = score(example / "answers.jsonl", out=folder / "answers")
-    broken = run(example / "config.yaml", overrides=_PLANTED, out=folder / "regression")
+    broken = run(example / "config.yaml", set=_PLANTED, out=folder / "regression")
     pages = {
         "run": folder / "run" / REPORT,
         "answers": folder / "answers" / REPORT,
@@ -41,7 +40,7 @@ def demo(*, out: PathLike | None = None) -> Demo:
     return Demo(
         run=base,
         answers=answers,
-        faults=check(example / "answers.jsonl")["faults"],
+        faults=[{"id": case["id"], **fault} for case in answers.rows() for fault in case.get("faults", ())],
         comparison=compare(base, broken, html=pages["comparison"]),
         pages={name: str(path) for name, path in pages.items()},
     )

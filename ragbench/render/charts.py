@@ -11,7 +11,8 @@ from markupsafe import Markup
 from ragbench.model import Estimate
 from ragbench.render.numbers import percent
 
-_MOST_TICKS = 10
+# Past this many, only some ticks are labelled.
+MOST_TICKS = 12
 _COLOURS = 6
 
 
@@ -35,6 +36,7 @@ class Rule:
 @dataclass(frozen=True, slots=True)
 class _Frame:
     ticks: Sequence[str]
+    bottom: float
     top: float
     show: Callable[[float | None], str]
 
@@ -42,7 +44,7 @@ class _Frame:
         return round(100 * (index + 0.5) / len(self.ticks), 2)
 
     def y(self, value: float | None) -> float:
-        return round(100 - 100 * min(max((value or 0) / self.top, 0), 1), 2)
+        return round(100 - 100 * min(max(((value or 0) - self.bottom) / (self.top - self.bottom), 0), 1), 2)
 
 
 def line_chart(
@@ -53,11 +55,12 @@ def line_chart(
     x_label: str = "",
     rules: Sequence[Rule] = (),
     shaded: int | None = None,
+    bottom: float = 0.0,
     top: float = 1.0,
     show: Callable[[float | None], str] = percent,
 ) -> Markup:
-    """Lines with intervals over evenly spaced `ticks`, from 0 to `top`. The tick at `shaded` stands out."""
-    frame = _Frame(ticks, top, show)
+    """Lines with intervals over evenly spaced `ticks`. The tick at `shaded` stands out."""
+    frame = _Frame(ticks, bottom, top, show)
     shapes = [*_axes(frame, shaded)]
     for index, line in enumerate(series):
         shapes += [f'<g class="series-{index % _COLOURS}">', *_line(frame, line), "</g>"]
@@ -78,10 +81,13 @@ def _axes(frame: _Frame, shaded: int | None) -> Iterator[str]:
         width = 100 / len(frame.ticks)
         yield f'<rect class="shade" x="{shaded * width:.2f}%" width="{width:.2f}%" height="100%"/>'
     for quarter in range(5):
-        y, label = 100 - 25 * quarter, frame.show(frame.top * quarter / 4).replace(".0%", "%")
+        y, label = (
+            100 - 25 * quarter,
+            frame.show(frame.bottom + (frame.top - frame.bottom) * quarter / 4).replace(".0%", "%"),
+        )
         yield f'<line class="grid" x2="100%" y1="{y}%" y2="{y}%"/>'
         yield f'<text x="-8" y="{y}%" dy="4" text-anchor="end">{escape(label)}</text>'
-    step = math.ceil(len(frame.ticks) / _MOST_TICKS) or 1
+    step = math.ceil(len(frame.ticks) / MOST_TICKS) or 1
     for index in range(0, len(frame.ticks), step):
         label = escape(frame.ticks[index])
         yield f'<text x="{frame.x(index)}%" y="100%" dy="18" text-anchor="middle">{label}</text>'
@@ -103,8 +109,9 @@ def _line(frame: _Frame, series: Series) -> Iterator[str]:
             spread = f"{frame.show(point['low'])}–{frame.show(point['high'])}, "
             ends = f'y1="{frame.y(point["low"])}%" y2="{frame.y(point["high"])}%"'
             yield f'<line class="whisker" x1="{x}%" x2="{x}%" {ends}/>'
-        note = f"{series.name}, {frame.ticks[index]}: {frame.show(point['value'])} ({spread}n={point['n']:,})"
-        yield f'<circle cx="{x}%" cy="{frame.y(point["value"])}%" r="4"><title>{escape(note)}</title></circle>'
+        value = f"{frame.show(point['value'])} ({spread}n={point['n']:,})"
+        tip = escape(f"{series.name} at {frame.ticks[index]}: {value}")
+        yield f'<circle cx="{x}%" cy="{frame.y(point["value"])}%" r="4"><title>{tip}</title></circle>'
 
 
 def _rules(frame: _Frame, rules: Sequence[Rule]) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """HTML pages: one file each, with no network. Every value is escaped unless it is marked safe."""
 
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -40,6 +41,7 @@ def _environment() -> "Environment":
         interval=numbers.interval,
         estimate_text=numbers.estimate_text,
         thousands="{:,}".format,
+        moment=lambda iso: f"{datetime.fromisoformat(iso):%Y-%m-%d %H:%M %Z}",
         counted=counted,
         some_of=some_of,
     )

@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 
 from ragbench.files import to_json
-from ragbench.metrics import metric
 from ragbench.model import Json
 from ragbench.render import run_view
-from ragbench.render.charts import Rule, Series, line_chart
-from ragbench.render.numbers import interval, number
+from ragbench.render.charts import MOST_TICKS, Rule, Series, line_chart
 from ragbench.render.pages import render_page
 from ragbench.render.run_cases import list_cases
+from ragbench.render.usage import usage_sentence
 
 _MOST_SLICES = 200
 _MOST_NAMED = 100
@@ -24,59 +23,62 @@ def run_page(summary: Json, cases: Iterable[Json]) -> str:
         "run.html",
         run=summary,
         view=run_view,
-        tiles=run_view.key_figures(summary) + _more_figures(summary),
         recall_chart=_recall_chart(summary),
         position_chart=_position_chart(summary),
         slices=[{**row, "estimates": _slice_estimates(row, columns)} for row in slices],
         slice_columns=columns,
+        usage=usage_sentence(summary["usage"]),
         most_named=_MOST_NAMED,
         manifest=to_json(summary["manifest"], indent=True).decode()[:100_000],
         listing=list_cases(cases),
     )
 
 
-def _more_figures(summary: Json) -> list[run_view.Figure]:
-    """One more tile: what the generator does with the gold, or else how well the passages are ranked."""
-    for name in ("correctness", "ndcg@10", "mrr"):
-        estimate = summary["metrics"].get(name)
-        if estimate and estimate["n"]:
-            population = run_view.population(summary, name)
-            detail = f"over {estimate['n']:,} {population.removeprefix('all ')} ({interval(estimate)})"
-            label = name.capitalize() if metric(name).needs_gold else name
-            return [run_view.Figure(label, number(estimate["value"]), detail)]
-    return []
-
-
 def _recall_chart(summary: Json) -> str | None:
-    curve = [point for point in summary["recall_by_k"] if point["recall"]["n"]]
+    curve, k = [point for point in summary["recall_by_k"] if point["recall"]["n"]], summary["manifest"]["k"]
     if not curve:
         return None
+    if len(curve) > MOST_TICKS:
+        curve = [point for point in curve if point["k"] == k or point["k"] not in (4, 6, 7, 8, 9)]
     series = [Series("Recall", [point["recall"] for point in curve])]
-    if any(point["gold_present"]["value"] != point["recall"]["value"] for point in curve):
-        series.append(Series("All the gold that the case needs", [point["gold_present"] for point in curve]))
-    rules, ceiling = [], summary["ceiling"]
-    present = summary["metrics"].get("gold_present")
-    if ceiling and ceiling["n"]:
+    met = [point["gold_present"] for point in curve if point["gold_present"]["n"]]
+    if met and any(abs(point["gold_present"]["value"] - point["recall"]["value"]) > 0.05 for point in curve):
+        series.append(Series("Cases with the gold that they need", met))
+    rules, cutoffs = _levels(summary), [point["k"] for point in curve]
+    lowest = min(
+        *(point["low"] for line in series for point in line.points if point),
+        *(rule.value for rule in rules),
+        1,
+    )
+    return line_chart(
+        "Recall by k",
+        [str(cutoff) for cutoff in cutoffs],
+        series,
+        x_label="k, the number of passages" + (" (shaded: this run's window)" if k in cutoffs else ""),
+        rules=rules,
+        shaded=cutoffs.index(k) if k in cutoffs else None,
+        bottom=max(floor for floor in (0, 0.2, 0.4, 0.6) if floor <= max(lowest - 0.05, 0)),
+    )
+
+
+def _levels(summary: Json) -> list[Rule]:
+    if ceiling := summary["ceiling"]:
         tone = "bad" if ceiling["flagged"] else "good"
-        rules = [Rule("Ceiling", ceiling["value"]), Rule("End to end", ceiling["end_to_end"], tone)]
-    elif present and present["n"]:
-        rules = [Rule("Gold in the window", present["value"])]
-    cutoffs, k = [point["k"] for point in curve], summary["manifest"].get("k")
-    shaded = cutoffs.index(k) if k in cutoffs else None
-    x_label = "k, the number of passages" + ("" if shaded is None else " (shaded: this run's window)")
-    ticks = [str(cutoff) for cutoff in cutoffs]
-    return line_chart("Recall by k", ticks, series, x_label=x_label, rules=rules, shaded=shaded)
+        return [Rule("Ceiling", ceiling["value"]), Rule("End to end", ceiling["end_to_end"], tone)]
+    present = summary["metrics"]["gold_present"]
+    return [Rule("Gold in the window", present["value"])] if present["n"] else []
 
 
 def _position_chart(summary: Json) -> str | None:
     points = summary["by_position"]
-    if not any(point["n"] for point in points):
+    if not points:
         return None
+    counts = ", ".join(f"{point['n']:,}" for point in points)
     return line_chart(
         "Correctness by the gold's position",
         [str(point["position"]) for point in points],
         [Series("Correctness", points)],
-        x_label="position of the gold in the window",
+        x_label=f"position of the gold in the window (n = {counts})",
     )
 
 

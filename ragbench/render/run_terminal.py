@@ -13,6 +13,7 @@ from ragbench.model import Json
 from ragbench.render import run_view
 from ragbench.render.numbers import interval, number, percent
 from ragbench.render.run_view import Measure
+from ragbench.render.usage import usage_sentence
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -63,8 +64,11 @@ def _block(heading: str, measures: list[Measure]) -> list[str]:
 
 def _facts(summary: Json) -> Iterator[tuple[str, str]]:
     if summary["pass_rate"]["n"]:
-        yield "Pass rate", f"{run_view.rate_text(summary['pass_rate'])}; {run_view.pass_basis(summary)}"
-    if (ceiling := summary["ceiling"]) and ceiling["n"]:
+        yield (
+            "Pass rate",
+            f"{run_view.rate_text(summary['pass_rate'])}; rests on {', '.join(summary['pass_rests_on'])}",
+        )
+    if ceiling := summary["ceiling"]:
         held = f"{percent(ceiling['value'])}, end to end {percent(ceiling['end_to_end'])}"
         yield (
             "Ceiling",
@@ -84,7 +88,7 @@ def _facts(summary: Json) -> Iterator[tuple[str, str]]:
     if graders := _graders(summary):
         yield "Graders", graders
     if summary.get("usage"):
-        yield "Model calls", run_view.usage_text(summary["usage"])
+        yield "Usage", usage_sentence(summary["usage"])
     if any(count["reused"] for count in summary["reuse"].values()):
         yield "Reused", run_view.reuse_text(summary)
 

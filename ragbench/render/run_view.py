@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ragbench.errors import counted
 from ragbench.metrics import Stage, metric
 from ragbench.model import Estimate, Json
-from ragbench.render.numbers import dollars, percent, percent_interval
+from ragbench.render.numbers import interval, number, percent, percent_interval
 
 # By name: its colour in the style sheet, and what it means.
 OUTCOMES = {
@@ -37,6 +37,16 @@ _GRADER_OF = {
     "abstention": "abstention",
 }
 
+# In place of a measure's bare population.
+_ABOUT = {
+    "oracle_correctness": "given the gold alone; {}",
+    "closed_book_correctness": "given no passages; {}",
+    "abstention_gold_present": "it should answer",
+    "abstention_gold_absent": "it should decline",
+    "abstention_unanswerable": "it should decline",
+}
+_ALSO_TELLING = ("faithfulness", "citations_resolve", "figures_in_context", "ndcg@10", "mrr")
+
 
 class Figure(NamedTuple):
     label: str
@@ -60,40 +70,41 @@ class Share(NamedTuple):
 
 
 def key_figures(summary: Json) -> list[Figure]:
-    """The ceiling, the end-to-end score and the pass rate, where the run has them."""
-    figures, ceiling = [], summary["ceiling"]
-    present = summary["metrics"].get("gold_present")
-    if ceiling and ceiling["n"]:
-        cases = counted(ceiling["n"], "case")
+    """The few figures that sum a run up, of those that it has."""
+    estimates = {name: estimate for name, estimate in summary["metrics"].items() if estimate["n"]}
+    figures = []
+    if ceiling := summary["ceiling"]:
+        right: Estimate = {
+            "value": ceiling["end_to_end"],
+            "low": ceiling["end_to_end_low"],
+            "high": ceiling["end_to_end_high"],
+            "n": ceiling["n"],
+        }
         figures += [
-            Figure("Ceiling", percent(ceiling["value"]), f"of {cases} had their gold in the window"),
-            Figure(
-                "End to end",
-                percent(ceiling["end_to_end"]),
-                "of the same cases were answered right",
-                "bad" if ceiling["flagged"] else "",
-            ),
+            _share("Ceiling", ceiling, "had their gold in the window"),
+            _share("End to end", right, "were answered right", "bad" if ceiling["flagged"] else ""),
         ]
-    elif present and present["n"]:
-        figures.append(_rate("Gold in the window", present))
+    elif "gold_present" in estimates:
+        figures.append(_share("Gold in the window", estimates["gold_present"], "had the gold that they need"))
+    if "correctness" in estimates:
+        among = "" if summary["unconditioned"] else "with their gold "
+        figures.append(_share("Correctness", estimates["correctness"], f"{among}were answered right"))
+    for name in [name for name in _ALSO_TELLING if name in estimates][: 3 - len(figures)]:
+        detail = f"over {counted(estimates[name]['n'], 'case')} ({interval(estimates[name])})"
+        figures.append(Figure(name, number(estimates[name]["value"]), detail))
     if summary["pass_rate"]["n"]:
-        rate = _rate("Pass rate", summary["pass_rate"])
-        figures.append(rate._replace(detail=f"{rate.detail}; {pass_basis(summary)}"))
+        figures.append(_share("Pass rate", summary["pass_rate"], "passed"))
     return figures
 
 
-def _rate(label: str, estimate: Estimate) -> Figure:
-    detail = f"of {counted(estimate['n'], 'case')} ({percent_interval(estimate)})"
-    return Figure(label, percent(estimate["value"]), detail)
+def _share(label: str, estimate: Estimate, meaning: str, tone: str = "") -> Figure:
+    detail = f"of {counted(estimate['n'], 'case')} {meaning} ({percent_interval(estimate)})"
+    return Figure(label, percent(estimate["value"]), detail, tone)
 
 
 def rate_text(estimate: Estimate) -> str:
     """`64.2% of 480 cases (59.8%–68.4%)`."""
-    return " ".join(_rate("", estimate)[1:3])
-
-
-def pass_basis(summary: Json) -> str:
-    return f"rests on {', '.join(summary['pass_rests_on'])}"
+    return f"{percent(estimate['value'])} of {counted(estimate['n'], 'case')} ({percent_interval(estimate)})"
 
 
 def measures(summary: Json, *stages: Stage) -> list[Measure]:
@@ -101,7 +112,7 @@ def measures(summary: Json, *stages: Stage) -> list[Measure]:
     return [
         _measure(summary, name)
         for stage in stages
-        for name in estimates(summary)
+        for name in all_estimates(summary)
         if metric(name).stage == stage and not metric(name).split_of
     ]
 
@@ -115,20 +126,15 @@ def abstention_splits(summary: Json) -> list[Measure]:
     ]
 
 
-def estimates(summary: Json) -> Json:
+def all_estimates(summary: Json) -> Json:
     return summary["metrics"] | summary["operations"]
 
 
 def _measure(summary: Json, name: str) -> Measure:
-    estimate = estimates(summary)[name]
-    return Measure(
-        name, estimate, population(summary, name), estimate.get("errors", 0), _calibration(summary, name)
-    )
-
-
-def population(summary: Json, name: str) -> str:
-    entry = metric(name)
-    return "all answers" if entry.needs_gold and summary["unconditioned"] else entry.population
+    entry, estimate = metric(name), all_estimates(summary)[name]
+    population = "all answers" if entry.needs_gold and summary["unconditioned"] else entry.population
+    about = _ABOUT.get(name, "{}").format(population)
+    return Measure(name, estimate, about, estimate.get("errors", 0), _calibration(summary, name))
 
 
 def _calibration(summary: Json, name: str) -> str:
@@ -148,18 +154,6 @@ def shares(counts: dict[str, int], order: dict[str, tuple[str, str]]) -> list[Sh
     """Outcomes or fates that occurred, each with its share of them all."""
     total = sum(counts.values())
     return [Share(name, counts[name], counts[name] / total) for name in order if counts.get(name)]
-
-
-def usage_text(usage: Json) -> str:
-    """The ledger's totals, or one model's: `40 sent, 2 from the cache, 9,000 tokens in and 800 out, $0.0120`."""
-    parts = [f"{usage['calls']:,} sent", f"{usage['cached']:,} from the cache"]
-    if usage["failed"]:
-        parts.append(f"{usage['failed']:,} failed")
-    if usage["calls"]:
-        tokens = usage["input_tokens"], usage["output_tokens"]
-        parts.append("tokens unknown" if None in tokens else "{:,} tokens in and {:,} out".format(*tokens))
-        parts.append("cost unknown" if usage["cost"] is None else dollars(usage["cost"]))
-    return ", ".join(parts)
 
 
 def reuse_text(summary: Json) -> str:

@@ -96,7 +96,7 @@ def _yardstick(manifest: Json) -> Json:
 
 
 def _estimates(summaries: list[Json], name: str) -> list[Estimate | None]:
-    return [run_view.estimates(summary).get(name) for summary in summaries]
+    return [run_view.all_estimates(summary).get(name) for summary in summaries]
 
 
 def _has_values(series: Series) -> bool:
@@ -104,7 +104,7 @@ def _has_values(series: Series) -> bool:
 
 
 def _charts(summaries: list[Json], stage: str, ticks: list[str]) -> list[str]:
-    names = dict.fromkeys(name for summary in summaries for name in run_view.estimates(summary))
+    names = dict.fromkeys(name for summary in summaries for name in run_view.all_estimates(summary))
     every = [Series(name, _estimates(summaries, name)) for name in names if metric(name).stage == stage]
     return [_chart(series, ticks) for series in every if _has_values(series)]
 

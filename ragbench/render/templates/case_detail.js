@@ -45,12 +45,13 @@ function goldPart(row) {
 }
 
 function scoresPart(row) {
-  const errors = row.errors ?? {}, reasons = row.reasons ?? {};
-  const names = Object.keys({ ...row.scores, ...errors }).filter((name) => row.scores[name] != null || errors[name] || reasons[name]);
-  return part("Scores", table(names.map((name) => [
+  const errors = row.errors ?? {}, reasons = { ...row.reasons, ...errors };
+  const chips = Object.entries(row.scores).filter(([name, score]) => score != null && !reasons[name])
+    .map(([name, score]) => element("span", "", `${name} `, element("b", "", asScore(score))));
+  return part("Scores", chips.length && element("div", "chips", chips), table(Object.entries(reasons).map(([name, reason]) => [
     name,
     errors[name] ? badge("bad", "error") : element("b", "", asScore(row.scores[name])),
-    element("span", "text muted", errors[name] ?? reasons[name]),
+    element("span", "text muted", reason),
   ])));
 }
 
