@@ -1,12 +1,13 @@
-"""The citation and figure checks of one answer."""
+"""The citation and figure checks: their settings, and the way in. The work loads at first use."""
 
 import re
 from collections import Counter
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
-from ragbench.model import Fault, Grade, Json, Row
+from ragbench.errors import counted
+from ragbench.model import Grade, Json, Row
 from ragbench.settings import Settings
 
 
@@ -17,20 +18,33 @@ class CitationSettings(Settings):
     required: bool = Field(
         False, description="An answer that cites nothing, and does not abstain, is a fault."
     )
-    pattern: str | None = Field(None, description="A regular expression for your own citation markers.")
+    pattern: str | None = Field(
+        None,
+        description="A regular expression for markers of your own. Its group holds the numbers or ids cited.",
+    )
+
+    @field_validator("pattern")
+    @classmethod
+    def _must_compile(cls, pattern: str | None) -> str | None:
+        try:
+            if pattern is not None and re.fullmatch(pattern, ""):
+                raise ValueError(
+                    r"it matches empty text; write one that needs a marker, such as <ref>(\d+)</ref>"
+                )
+        except re.error as error:
+            raise ValueError(f"not a regular expression: {error}") from None
+        return pattern
 
 
 def check_answer(row: Row, settings: CitationSettings, *, abstained: bool) -> dict[str, Grade]:
-    markers = list(re.finditer(r"\[(\d+)\]", row.answer or ""))
-    faults = [
-        Fault("citations_resolve", "dangling", marker[0], *marker.span(), "points outside the window")
-        for marker in markers
-        if not 0 <= int(marker[1]) - settings.base < len(row.shown)
-    ]
+    """The grades of `citations_resolve`, `citation_rate` and `figures_in_context`, with their faults."""
+    from ragbench.grading.answer_check import AnswerCheck
+
+    check = AnswerCheck(row, settings.base, settings.pattern)
     return {
-        "citations_resolve": Grade(float(not faults), faults=faults) if markers else Grade(),
-        "citation_rate": Grade(None if abstained else float(bool(markers))),
-        "figures_in_context": Grade(),
+        "citations_resolve": check.citations_resolve(),
+        "citation_rate": Grade() if abstained else check.citation_rate(required=settings.required),
+        "figures_in_context": check.figures_in_context(),
     }
 
 
@@ -39,6 +53,11 @@ def checks_identity(settings: CitationSettings) -> Json:
 
 
 def looks_zero_based(fault_kinds: Counter[str], answers_that_cite: int) -> str | None:
-    if not fault_kinds["zero"]:
+    """A message when answers cite passage 0, as they do not unless they count from there."""
+    zeros = fault_kinds["zero_based"]
+    if zeros == 0 or zeros < fault_kinds["dangling"] or zeros < 0.05 * answers_that_cite:
         return None
-    return "The citations look zero-based. If so, set citations.base to 0."
+    return (
+        f"The citations look zero-based: passage 0 is cited {counted(zeros, 'time')}. If your prompt numbers "
+        "passages from 0, set citations.base to 0 in the config, or pass --base 0 to `ragbench check`."
+    )

@@ -1,12 +1,160 @@
 """Whether one figure says what another says."""
 
+import math
+import re
 from typing import Literal
 
 from ragbench.text.figures import Figure
+from ragbench.text.figures.units import convert, dimension, same_unit
+from ragbench.text.figures.wording import counts_things, hedge_of, may_be_negative, nouns_of, trend_of
+
+Match = Literal["found", "rounded"]
+
+# How far a rounding may lie from its source, as a share of the source.
+_MOST_ROUNDING = 0.2
+# The same for trailing zeros that no "about" announces, and for a change of unit.
+_MOST_UNHEDGED = 0.05
+_MOST_CONVERTED = 0.025
 
 
-def match_figure(stated: Figure, source: Figure) -> Literal["found", "rounded"] | None:
-    if stated.unit and source.unit and stated.unit != source.unit:
+def match_figure(stated: Figure, source: Figure) -> Match | None:
+    """`found` for the same value and unit, `rounded` when `stated` is a fair rounding of `source`."""
+    matches = {match_reading(reading, offer) for reading in stated.readings for offer in source.offers()}
+    return "found" if "found" in matches else "rounded" if "rounded" in matches else None
+
+
+def match_reading(stated: Figure, source: Figure) -> Match | None:
+    """`match_figure`, for one reading of each."""
+    if stated.kind == source.kind == "number":
+        return _match_amount(stated, source)
+    if stated.kind == source.kind == "date":
+        return (
+            "found"
+            if all(said in (0, held) for said, held in zip(stated.date, source.date, strict=True))
+            else None
+        )
+    if "code" in (stated.kind, source.kind):
+        return "found" if _same_code(stated.digits, source.digits) else None
+    if stated.value != source.value:
         return None
-    gap = abs(stated.value - source.value)
-    return "found" if gap < 1e-9 else "rounded" if gap <= stated.step / 2 else None
+    if {stated.kind, source.kind} == {"name", "number"}:
+        name, number = (stated, source) if stated.kind == "name" else (source, stated)
+        letters = name.unit or ""
+        return "found" if len(letters) == 1 or number.before.rstrip().endswith(letters) else None
+    return "found" if (stated.kind, stated.unit) == (source.kind, source.unit) else None
+
+
+def is_close(one: float, other: float) -> bool:
+    return math.isclose(one, other, rel_tol=1e-14)
+
+
+def rounds_to(value: float, stated: Figure) -> bool:
+    """Whether `stated` is a fair way to give this value, by its last place and its "about". Signs aside."""
+    value, said = abs(value), abs(stated.value)
+    gap = abs(value - said) * (1 - 1e-9)
+    if gap <= stated.step / 2:
+        return gap <= max(_MOST_ROUNDING * value, stated.step / 2 if stated.step < stated.scale else 0)
+    if gap > _MOST_ROUNDING * value:
+        return False
+    place = _last_place(stated)
+    match hedge_of(stated):
+        case None:
+            return place >= 100 * stated.step and gap <= min(place / 2, _MOST_UNHEDGED * value)
+        case "over":
+            return said < value < said + place * (1 - 1e-9)
+        case "under":
+            return said - place * (1 - 1e-9) < value < said
+    return gap <= place / 2
+
+
+def _last_place(figure: Figure) -> float:
+    """What one in its last digit other than zero is worth: 100 for 4,300."""
+    digits = f"{abs(figure.value) / figure.step:.0f}"
+    return figure.step * 10.0 ** (len(digits) - len(digits.rstrip("0") or "0"))
+
+
+def _same_code(stated: str, source: str) -> bool:
+    if stated == source or source.startswith(stated + "."):
+        return bool(stated)
+    # Telephone numbers are the same with and without a country code.
+    shorter, longer = sorted((re.sub(r"\D", "", code).lstrip("0") for code in (stated, source)), key=len)
+    return len(shorter) >= 7 and len(longer) - len(shorter) <= 3 and longer.endswith(shorter)
+
+
+def _match_amount(stated: Figure, source: Figure) -> Match | None:
+    match: Match | None = None
+    if stated.unit and source.unit and not same_unit(stated.unit, source.unit):
+        match = _match_converted(stated, source)
+    elif not (stated.per and source.per and stated.per != source.per):
+        match = _match_unconverted(stated, source)
+    return match if match and _same_direction(stated, source) else None
+
+
+def _match_unconverted(stated: Figure, source: Figure) -> Match | None:
+    value = abs(source.value)
+    is_alike = bool(stated.unit) == bool(source.unit)
+    if not is_alike:
+        bare, unit = (source, stated.unit) if stated.unit else (stated, source.unit)
+        if source.fragment or (dimension(unit) in ("share", "money") and counts_things(bare)):
+            return None
+        # 0.25 is 25%.
+        if unit == "%" and abs(bare.value) < 1 and not 0.5 < abs(stated.value) / (value or 1) < 2:
+            value = value * 100 if stated.unit else value / 100
+    if is_close(abs(stated.value), value) or (
+        stated.digits == source.digits != "" and _is_copy(stated, source)
+    ):
+        return "found"
+    if source.is_year and stated.text.endswith("0s"):
+        return (
+            "rounded"
+            if stated.value in (value // 10 * 10, value // 100 * 100, value % 100 // 10 * 10)
+            else None
+        )
+    is_exact = (
+        source.fragment
+        or (source.is_year and not nouns_of(source))
+        or (stated.is_year and not hedge_of(stated))
+    )
+    if is_exact or not rounds_to(value, stated):
+        return None
+    return "rounded" if is_alike or stated.scale > 1 or not nouns_of(bare) else None
+
+
+def _is_copy(stated: Figure, source: Figure) -> bool:
+    """An answer in another language may keep the source's "1,234", which its own rules would misread."""
+    return (
+        stated.scale == source.scale
+        and not stated.spelled
+        and bool(re.fullmatch(r"\d+[.,]\d{3}", stated.digits))
+    )
+
+
+def _match_converted(stated: Figure, source: Figure) -> Match | None:
+    assert stated.unit and source.unit
+    value = convert(source.value, source.unit, stated.unit)
+    if value is None or stated.per != source.per:
+        return None
+    gap = abs(value - stated.value)
+    if gap <= 1e-9 * abs(value):
+        return "found"
+    # Cooks make 350°F into 180°C, and 1 GB is 1,000 or 1,024 MB.
+    slack = (
+        max(stated.step, _last_place(stated), stated.value * 0.05 * (dimension(stated.unit) == "data")) / 2
+    )
+    if hedge_of(stated) and rounds_to(value, stated) and value * stated.value > 0:
+        return "rounded"
+    most = _MOST_CONVERTED if stated.step >= 1 and stated.value > 20 else 2 * _MOST_CONVERTED
+    if dimension(stated.unit) == "temperature":
+        return (
+            "rounded" if gap <= (5 if stated.value > 100 and stated.value % 5 == 0 else stated.step) else None
+        )
+    return "rounded" if gap <= min(slack, most * abs(value)) else None
+
+
+def _same_direction(stated: Figure, source: Figure) -> bool:
+    if stated.unit != source.unit and dimension(stated.unit) == dimension(source.unit) == "temperature":
+        return True
+    if (stated.value < 0) != (source.value < 0):
+        return may_be_negative(source if stated.value < 0 else stated)
+    trend = trend_of(stated)
+    return not trend or stated.value < 0 or trend_of(source) != -trend

@@ -1,0 +1,161 @@
+"""The citations and figures of one answer, held against its window."""
+
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+from functools import cached_property
+
+from ragbench.errors import counted, some_of
+from ragbench.grading.citations.attribution import Attribution
+from ragbench.grading.citations.references import find_references
+from ragbench.grading.citations.resolve import Citation, Resolver
+from ragbench.grading.citations.window import Window, is_url
+from ragbench.grading.figures.check import Stated, check_figures
+from ragbench.grading.figures.evidence import Evidence
+from ragbench.model import Fault, Grade, Json, Row
+from ragbench.text.figures import FigureReader
+from ragbench.text.markers import find_markers, marker_span, number_range
+from ragbench.text.markup import Span
+
+_NO_WINDOW = "no contexts were recorded"
+_NO_TEXT = "the window's text was not recorded"
+# Finding the nearest thing reads the whole window, so an answer's later faults go without.
+_MOST_HINTS = 20
+
+
+class AnswerCheck:
+    def __init__(self, row: Row, base: int, pattern: str | None) -> None:
+        self.row, self.answer, self.window = row, row.answer or "", Window(row.shown, base)
+        self.markers = find_markers(self.answer, pattern)
+        self.references = find_references(self.answer)
+        resolver = Resolver(self.answer, row.question, self.window, self.references)
+        self.citations = [*resolver.citations(self.markers), *map(resolver.of_field, row.citations or [])]
+        self.readers = [
+            FigureReader("\n".join(filter(None, (passage.title, passage.text))) if passage.text else "")
+            for passage in row.shown
+        ]
+        self._hints = 0
+
+    def citation_rate(self, *, required: bool) -> Grade:
+        if self.citations or not required:
+            return Grade(float(bool(self.citations)))
+        fault = self._fault("uncited", (0, 0), "the answer cites nothing, and a citation is required")
+        return Grade(0.0, fault.message, faults=[fault])
+
+    def citations_resolve(self) -> Grade:
+        if not self.citations:
+            return Grade()
+        if self.row.contexts is None:
+            return Grade(reason=_NO_WINDOW)
+        dangling = [self._dangling(citation) for citation in self.citations if citation.dangles]
+        faults = sorted([*dangling, *self._misattributed()], key=lambda fault: fault.start)
+        details: list[Json] = [
+            {"start": citation.span[0], "end": citation.span[1], "passage": passage}
+            for citation in self.citations
+            for passage in citation.passages or [None]
+        ]
+        return Grade(float(not dangling), _reason(faults), faults=faults, details=details)
+
+    def figures_in_context(self) -> Grade:
+        if not self._figures:
+            return Grade()
+        if not self._has_text:
+            return Grade(reason=_NO_WINDOW if self.row.contexts is None else _NO_TEXT)
+        faults = [self._missing(stated) for stated in self._figures if stated.status == "missing"]
+        details = [self._figure_detail(stated) for stated in self._figures]
+        return Grade(float(not faults), _reason(faults), faults=faults, details=details)
+
+    @property
+    def _has_text(self) -> bool:
+        return self.row.contexts is not None and all(passage.text is not None for passage in self.row.shown)
+
+    @cached_property
+    def _evidence(self) -> Evidence:
+        """The passages, then the conversation."""
+        turns = [turn.get("content") for turn in self.row.history]
+        asked = "\n".join([*(turn for turn in turns if isinstance(turn, str)), self.row.question])
+        return Evidence([*self.readers, FigureReader(asked)])
+
+    @cached_property
+    def _figures(self) -> list[Stated]:
+        cited = {citation.span[0] for citation in self.citations}
+        spans = [
+            marker_span(self.answer, marker)
+            for marker in self.markers
+            if marker.start in cited
+            or marker.style == "link"
+            or (marker.sure and marker.style == "bracket" and len(marker.whole) < 4)
+        ]
+        spans += [(reference.start, reference.end) for reference in self.references]
+        return check_figures(self.answer, spans, self._evidence, len(self.readers))
+
+    def _figure_detail(self, stated: Stated) -> Json:
+        held_by = stated.support.text if stated.support and stated.support.text < len(self.readers) else None
+        return {"start": stated.span[0], "end": stated.span[1], "status": stated.status, "passage": held_by}
+
+    def _fault(self, kind: str, span: Span, message: str, nearest: str | None = None) -> Fault:
+        check = "figures_in_context" if kind == "missing" else "citations_resolve"
+        return Fault(check, kind, self.answer[slice(*span)], *span, message, nearest)
+
+    def _may_hint(self) -> bool:
+        self._hints += 1
+        return self._hints <= _MOST_HINTS
+
+    def _missing(self, stated: Stated) -> Fault:
+        nearest = self._evidence.nearest(stated.figure) if self._may_hint() else None
+        message = f"{self.answer[slice(*stated.span)]} is not in the window or the question"
+        return self._fault("missing", stated.span, message, nearest)
+
+    def _dangling(self, citation: Citation) -> Fault:
+        size, base, target = len(self.readers), self.window.base, citation.target
+        subject = self.answer[slice(*citation.span)] or f'"{target}" in the citations field'
+        ends = number_range(target)
+        if ends and not (len(target) > 2 and self.window.has_ids_like(target)):
+            message = f"{subject} points outside a window of {counted(size, 'passage')}"
+            nearest = f"[{base if ends[0] < base else base + size - 1}]" if size else None
+            return self._fault(
+                "zero_based" if ends[0] == 0 < size else "dangling", citation.span, message, nearest
+            )
+        names = self.window.urls if is_url(target) else self.window.ids
+        close = get_close_matches(target, names, n=1, cutoff=0) if self._may_hint() else []
+        message = f"{subject} names no passage of the window"
+        return self._fault("dangling", citation.span, message, close[0] if close else None)
+
+    def _misattributed(self) -> Iterator[Fault]:
+        in_prose = [
+            citation
+            for citation in self.citations
+            if not any(
+                reference.start <= citation.span[0] < reference.end for reference in self.references[:50]
+            )
+        ]
+        attribution = Attribution(self.answer, in_prose, self.readers)
+        quoted = [(span, self.answer[slice(*span)], cited) for span, cited in attribution.quotations()]
+        quoted += [
+            (citation.span, citation.quote, citation.passages)
+            for citation in self.citations
+            if citation.quote
+            and citation.passages
+            and all(self.readers[index].lower for index in citation.passages)
+        ]
+        for span, quote, cited in quoted:
+            if (
+                not attribution.holds(cited, quote)
+                and quote.lower().strip(".,") not in self.row.question.lower()
+            ):
+                nearest = attribution.nearest(cited, quote) if self._may_hint() else None
+                yield self._fault("misquoted", span, f'"{quote}" is not in {self._passages(cited)}', nearest)
+        for stated, cited in attribution.misplaced_figures(self._figures if len(self.readers) > 1 else []):
+            assert stated.support
+            if not Evidence(self._evidence.readers[-1:]).support(stated.figure):
+                holder = stated.support.text
+                message = f"{self.answer[slice(*stated.span)]} is in {self._passages([holder])}, not in {self._passages(cited)}, which is cited for it"
+                yield self._fault("misplaced", stated.span, message, f"[{holder + self.window.base}]")
+
+    def _passages(self, indexes: Sequence[int]) -> str:
+        numbers = some_of([index + self.window.base for index in indexes])
+        return f"passage {numbers}" if len(indexes) == 1 else f"passages {numbers}"
+
+
+def _reason(faults: list[Fault]) -> str | None:
+    more = f" (and {len(faults) - 1:,} more)" if len(faults) > 1 else ""
+    return faults[0].message + more if faults else None

@@ -1,0 +1,118 @@
+"""Which numbers of an answer are claims. List numbering, code and talk about the answer itself are not."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ragbench.text.figures import Figure
+from ragbench.text.figures.wording import nouns_of
+from ragbench.text.markup import Span, blank, code_spans
+
+_LINE_NUMBER = re.compile(
+    r"(?m)^[ \t>#*_|+-]{0,12}((?:[^\W\d]{2,12} #?|第)?)\(?(\d{1,3})"
+    r"(?:(?:\.\d{1,2}){1,3}(?=\.?\**[ \t]+\**[A-Z])|(?=[.)）:：、步](?!\d)[^\n]|\** [|–—-] |\**[ \t]*\n))"
+)
+_INLINE_NUMBER = re.compile(r"(?<![^\s(（:：，；])(\d{1,2})(?=[)）、]|\. )")
+_STEP = re.compile(
+    r"(?i)\b(?:steps?|points?|options?|items?|schritt|étape|paso) #?(\d{1,2}(?:(?:-|, | and | to )\d{1,2}){0,5})\b"
+)
+_NOT_PROSE = re.compile(
+    r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}\.[\w.]+|</?[a-z]{1,10}\d?(?: [^<>\n]{1,200})?>|&#\d{1,6};|!\[[^\[\]\n]{0,300}\]\([^\s()]{1,2000}\)|\b24/7\b|\d\ufe0f?\u20e3"
+)
+_LIST_ITEM = re.compile(r"([ \t]*)(?:\**\d{1,3}[.)]|[-*•+]) ")
+_LENGTH = re.compile(r"[ -](?:words?|sentences?|paragraphs?|bullet points?|wörtern?|mots|palabras)\b|字")
+_ABOUT_THE_ANSWER = re.compile(
+    r"summar|answer|response|overview|here(?: is|'s| are)|zusammenfass|résumé|resumen|总结|摘要|\($"
+)
+_RATING_SCALE = re.compile(r"(?:\d ?/ ?|\bout of (?:a possible )?|\bscale of (?:[01] to )?)$")
+_SOURCES = frozenset(["passages", "sources", "documents", "excerpts", "snippets", "results"])
+_ENUMERATION = re.compile(r"[^.:(\n]{0,80}?(?:[:(：—]|, namely| - ) ?([^.)\n。]{3,400})")
+_AND = re.compile(r",? (?:and|or|und|et|y) |[,;、，和]")
+
+
+def prose_of(answer: str, citations: Iterable[Span]) -> str:
+    """The answer with spaces in place of all that can hold digits without stating a figure."""
+    # Backticks around a bare figure only set it off.
+    code = [
+        (start, end)
+        for start, end in code_spans(answer)
+        if not re.match(r"`[$€£-]?\d", answer[start : start + 3])
+    ]
+    text = blank(answer, [*citations, *code])
+    if not re.search(r"\d", text):
+        return text
+    other = [match.span() for match in _NOT_PROSE.finditer(text)] if re.search("[@<&!/\u20e3]", text) else []
+    return blank(text, [*other, *_numbering(text)])
+
+
+def _numbering(text: str) -> Iterator[Span]:
+    """Numbers that count up from 1. One on its own, as in "42. That is the fee", may be the answer."""
+    lines = list(_LINE_NUMBER.finditer(text))
+    seen = {(match[1].lower(), int(match[2])) for match in lines}
+    listed = set()
+    for match in lines:
+        label, number = match[1].lower(), int(match[2])
+        opens_list = (
+            number == 1 and text[match.end() : match.end() + 2] in (". ", ") ", ": ", ".*") and not label
+        )
+        if opens_list or (label, number + 1) in seen or (label, number - 1) in seen:
+            if (label, 1) in seen or text[match.end()] in ".)":
+                listed.add(number)
+                yield match.start(2), match.end()
+    inline = list(_INLINE_NUMBER.finditer(text))
+    numbers = [int(match[1]) for match in inline]
+    run = 0
+    for place, number in enumerate(numbers):
+        run = (
+            number if number == run + 1 > 1 or (number == 1 and 2 in numbers[place + 1 : place + 3]) else run
+        )
+        if number == run:
+            listed.add(number)
+            yield inline[place].span()
+    for match in _STEP.finditer(text):
+        if match[0].lower().startswith("step") or listed.issuperset(map(int, re.findall(r"\d+", match[1]))):
+            yield match.span(1)
+
+
+def is_claim(figure: Figure) -> bool:
+    if figure.spelled and figure.value in (0, 1) and figure.is_bare:
+        return False
+    if not figure.is_bare:
+        return True
+    if _LENGTH.match(figure.after) and _ABOUT_THE_ANSWER.search(figure.before):
+        return False
+    if figure.before.rstrip(": ").endswith("word count"):
+        return False
+    is_top_mark = figure.value in (5, 10) and _RATING_SCALE.search(figure.before)
+    return not (is_top_mark and re.search(r"\b(?:star|rat(?:ing|ed))", figure.before + figure.after))
+
+
+def is_tentative(figure: Figure) -> bool:
+    """Whether it is a figure only if the window gives a number for the same thing.
+
+    "Two reasons", "one day" and "COVID-19" are seldom taken from a source, or meant to be.
+    """
+    if not figure.spelled:
+        return figure.kind == "name"
+    return figure.kind == "number" and (figure.value == 1 or (figure.is_bare and figure.value <= 12))
+
+
+def counts_what_is_shown(figure: Figure, text: str, passages: int) -> bool:
+    """ "3 steps" before a list of three, or "the 5 passages"."""
+    if not figure.is_bare or not 2 <= figure.value <= 100 or not (nouns := nouns_of(figure)):
+        return False
+    if _SOURCES.intersection(nouns) and figure.value <= passages:
+        return True
+    rest = text[figure.end : figure.end + 20_000]
+    listed = _ENUMERATION.match(rest)
+    if listed and len(_AND.split(listed[1])) == figure.value:
+        return True
+    line, _, below = rest.partition("\n")
+    indents = [len(item[1]) for item in map(_LIST_ITEM.match, _list_lines(below)) if item]
+    return not re.search(r"\d|\. ", line) and bool(indents) and indents.count(indents[0]) == figure.value
+
+
+def _list_lines(text: str) -> Iterator[str]:
+    for line in text.split("\n"):
+        if line[:1].strip() and not _LIST_ITEM.match(line):
+            return
+        yield line

@@ -1,0 +1,204 @@
+"""Figures that an answer works out from others that it shows."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise, product
+
+from ragbench.grading.figures.evidence import Evidence
+from ragbench.grading.figures.expressions import Operation, evaluate
+from ragbench.text.figure_match import rounds_to
+from ragbench.text.figures import Figure
+from ragbench.text.figures.units import dimension, is_currency, same_unit
+from ragbench.text.figures.wording import may_be_negative, trend_of
+
+# Factors that arithmetic needs and no source has to give: percent, calendar and metric.
+_FACTORS = frozenset([1, 2, 4, 7, 10, 12, 24, 52, 60, 100, 365, 1_000, 1_000_000])
+
+_CUES = {
+    "difference": r"differ|chang|increas|decreas|declin|\bgr[oe]w|\b(?:rose|rise|fell|fall|up|down|more|less|fewer|higher|lower"
+    r"|gap|net|left|after|later|older|younger|longer|shorter|extra|over)\b|drop|reduc|remain|gain|sav(?:e|ing)|exceed|improv"
+    r"|stieg|rückgang|\bsank|mehr\b|weniger|hausse|baisse|aument|disminu|diferencia|增|减|降|差|증가|감소|차이",
+    "sum": r"total|\bsum\b|combin|together|in all\b|overall|\badd|gesamt|zusammen|summe|suma|somme|共|总|合计|총|합",
+    "mean": r"averag|\bmean\b|durchschnitt|moyenne|promedio|平均|평균",
+    "ratio": r"ratio|proportion|share|margin|\brate\b|percentage|represent|account|\btimes\b|\bper\b|\beach\b|\bout of\b|% of|[(,] ?(?:or |about )?$"
+    r"|anteil|占|倍|비율",
+    "product": r"\bper\b|\beach\b|\ba (?:day|week|month|year)\b|\bpro\b|\bje\b|每",
+}
+_CUE_PATTERNS = {name: re.compile(pattern) for name, pattern in _CUES.items()}
+_REACH = 300
+_MOST_SUMMED = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Operand:
+    figure: Figure
+    # What the window has for it. For a figure that was itself worked out, that figure.
+    source: Figure
+
+
+@dataclass(frozen=True, slots=True)
+class Working:
+    """One result, and all that limits how it may be stated."""
+
+    value: float
+    operands: Sequence[Operand]
+    # Its operands were taken without their scales, so the result may be given in one of them.
+    as_written: bool = False
+    is_sum: bool = False
+    has_sign: bool = True
+
+    def gives(self, stated: Figure, evidence: Evidence) -> bool:
+        return any(self._gives(reading, evidence) for reading in stated.readings if reading.kind == "number")
+
+    def _gives(self, stated: Figure, evidence: Evidence) -> bool:
+        if not any(rounds_to(self.value * factor, stated) for factor in self._factors(stated, evidence)):
+            return False
+        return self._fits_sign(stated) and self._fits_unit(stated, evidence)
+
+    def _factors(self, stated: Figure, evidence: Evidence) -> set[float]:
+        if dimension(stated.unit) in ("share", "points"):
+            return {100} if stated.unit == "bp" else {1} if self.is_sum else {1, 100}
+        if not self.as_written:
+            return {1}
+        scales = {
+            figure.scale for operand in self.operands for figure in (operand.figure, operand.source)
+        } - {1}
+        return {1} | (scales or evidence.scales)
+
+    def _fits_sign(self, stated: Figure) -> bool:
+        if not self.has_sign or self.value == 0:
+            return True
+        if (stated.value < 0) == (self.value < 0):
+            return True
+        # Operands may have dropped the signs that the window gives them.
+        if any(operand.source.value < 0 <= operand.figure.value for operand in self.operands):
+            return True
+        return self.value < 0 and (may_be_negative(stated) or "difference" in stated.before)
+
+    def _fits_unit(self, stated: Figure, evidence: Evidence) -> bool:
+        units = {unit for operand in self.operands if (unit := operand.figure.unit or operand.source.unit)}
+        if stated.unit is None or any(same_unit(stated.unit, unit) for unit in units):
+            return True
+        if is_currency(stated.unit):
+            return evidence.allows_currency(stated.unit) and not (self.is_sum and units)
+        return not (self.is_sum and units) or (dimension(stated.unit) == "points" and "%" in units)
+
+
+def is_constant(figure: Figure, operator: str, operation: Operation) -> bool:
+    """The 100 of "× 100", the 1 of "a / b - 1", and the 3 that divides a sum of three."""
+    if figure.scale != 1 or figure.value == 0:
+        return False
+    if operator in "+-":
+        return figure.value == (100 if figure.unit == "%" else 1)
+    first = operation.terms[0][1]
+    is_count = operator == "/" and isinstance(first, Operation) and figure.value == len(first.terms)
+    return is_count or figure.value in _FACTORS or operator == "^"
+
+
+def written_workings(expression: Operation, operands: Sequence[Operand]) -> Iterator[Working]:
+    """Its result under each way to read it: with and without scales, and 5% as 5 or as 0.05."""
+    is_sum = all(
+        operator in "+-" or is_constant(figure, operator, parent) and figure.value < 13
+        for figure, operator, parent in expression.operands()
+    ) and not _divides_operands(expression, operands)
+    for as_written, percent in product((True, False), (1, 100)):
+
+        def value_of(figure: Figure, as_written: bool = as_written, percent: int = percent) -> float:
+            return figure.value / (percent if figure.unit == "%" else figure.scale if as_written else 1)
+
+        try:
+            value = evaluate(expression, value_of)
+        except (ArithmeticError, ValueError):
+            continue
+        if math.isfinite(value):
+            yield Working(value, operands, as_written, is_sum)
+
+
+def _divides_operands(expression: Operation, operands: Sequence[Operand]) -> bool:
+    return any(
+        isinstance(term, Operation) and (operator == "/" or _divides_operands(term, operands))
+        for operator, term in expression.terms
+    )
+
+
+def worded_workings(stated: Figure, before: Sequence[Operand], after: Sequence[Operand]) -> Iterator[Working]:
+    """What prose such as "from 50 to 40, a fall of 20%" works out.
+
+    Only neighbouring figures are combined, and only by an operation that the words name: any wider
+    search would excuse almost any figure.
+    """
+    before = [operand for operand in before[-_MOST_SUMMED:] if stated.start - operand.figure.end < 2 * _REACH]
+    after = [operand for operand in after[:_MOST_SUMMED] if operand.figure.start - stated.end < _REACH]
+    words = f"{stated.after[:24]} | {stated.before}"
+    cues = {
+        name
+        for name, pattern in _CUE_PATTERNS.items()
+        if pattern.search(words) or pattern.search(stated.text + stated.after[:4])
+    }
+    if stated.unit == "year":
+        years = [operand for operand in [*before[-2:], *after[:2]] if operand.figure.is_year]
+        for first, second in pairwise(years):
+            yield Working(second.figure.value - first.figure.value, (), has_sign=False)
+    before, after = ([operand for operand in side if not operand.figure.is_year] for side in (before, after))
+    near = [operand for operand in before[-3:] if stated.start - operand.figure.end < _REACH] + after[:2]
+    for first, second in pairwise(near):
+        yield from _of_pair(stated, first, second, cues)
+    for run in (
+        *(before[-count:] for count in range(2, len(before) + 1)),
+        *(after[:count] for count in range(2, len(after) + 1)),
+    ):
+        if cues & {"sum", "mean"} and all(_are_alike(run[0], operand) for operand in run):
+            total = sum(operand.figure.value for operand in run)
+            for cue in sorted(cues & {"sum", "mean"}):
+                yield from _in_both_scales(total / (len(run) if cue == "mean" else 1), run, is_sum=True)
+
+
+def _are_alike(first: Operand, second: Operand) -> bool:
+    return same_unit(first.figure.unit, second.figure.unit)
+
+
+def _in_both_scales(
+    value: float, operands: Sequence[Operand], *, is_sum: bool, has_sign: bool = True
+) -> Iterator[Working]:
+    yield Working(value, operands, False, is_sum, has_sign)
+    yield Working(value / operands[0].figure.scale, operands, True, is_sum, has_sign)
+
+
+def _of_pair(stated: Figure, first: Operand, second: Operand, cues: set[str]) -> Iterator[Working]:
+    pair, one, other = (first, second), first.figure.value, second.figure.value
+    alike, is_percent = _are_alike(first, second), stated.unit == "%"
+    if "difference" in cues and alike:
+        for old, new in _orders(stated, first.figure, second.figure):
+            has_sign = stated.value < 0
+            yield from _in_both_scales(new - old, pair, is_sum=True, has_sign=has_sign)
+            if is_percent and old:
+                yield Working((new - old) / abs(old), pair, has_sign=has_sign)
+    if (
+        "ratio" in cues
+        and one
+        and other
+        and (alike or not is_percent)
+        and "%" not in (first.figure.unit, second.figure.unit)
+    ):
+        yield from (
+            Working(value * (100 if is_percent else 1), pair, is_sum=False)
+            for value in (one / other, other / one)
+        )
+    if not alike and not is_percent:
+        if "%" in (first.figure.unit, second.figure.unit):
+            yield Working(one * other / 100, pair)
+        elif any(
+            _CUE_PATTERNS["product"].search(figure.after[:16]) for figure in (first.figure, second.figure)
+        ):
+            yield Working(one * other, pair)
+
+
+def _orders(stated: Figure, first: Figure, second: Figure) -> list[tuple[float, float]]:
+    """Which may be the old value and which the new. "From" settles it, and then the direction must agree."""
+    orders = [(first.value, second.value), (second.value, first.value)]
+    known = [
+        order for order, old in zip(orders, (first, second), strict=True) if old.before.endswith("from ")
+    ]
+    return [(old, new) for old, new in known or orders if trend_of(stated) * (new - old) >= 0]

@@ -1,0 +1,194 @@
+"""The figures of a window, and whether they hold one that an answer states."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ragbench.grading.figures.headings import declared_scales, named_currencies, scaled, takes_scale
+from ragbench.grading.figures.index import FigureIndex, Source
+from ragbench.text.figure_match import Match, is_close, match_reading
+from ragbench.text.figures import Figure, FigureReader
+from ragbench.text.figures.units import dimension, is_currency, same_unit
+from ragbench.text.figures.wording import counts_things, is_in_table, nouns_of
+from ragbench.text.words import content_words
+
+# After this many searches of the text, reading all of it is the quicker way.
+_MOST_SEARCHES = 40
+_MOST_COMPARED = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Support:
+    match: Match
+    source: Figure
+    # The position of the text that holds it.
+    text: int
+
+
+class Evidence:
+    """Reads no more of the texts than it must: most figures are settled by the digits that they share."""
+
+    def __init__(self, readers: Sequence[FigureReader]) -> None:
+        self.readers = readers
+        self._searches = 0
+
+    @cached_property
+    def scales(self) -> set[float]:
+        return {scale for reader in self.readers for scale in declared_scales(reader.lower)}
+
+    @cached_property
+    def _currencies(self) -> set[str]:
+        return {currency for reader in self.readers for currency in named_currencies(reader.lower)}
+
+    def support(self, stated: Figure) -> Support | None:
+        if support := self._support_whole(stated):
+            return support
+        parts = [self._support_whole(part) for part in stated.parts]
+        held = [part for part in parts if part and part.match == "found"]
+        # The day of one date and the year of another do not make a third.
+        if held and len(held) == len(parts) and not all(part.source.fragment for part in held):
+            return held[0]
+        return None
+
+    def support_as_written(self, stated: Figure) -> Support | None:
+        """For an operand, which often drops the scale and the sign of its source."""
+        for source, text in self._in_digits.near(stated):
+            is_same = source.kind == "number" and is_close(
+                abs(stated.value), abs(source.value) / source.scale
+            )
+            if is_same and stated.scale == 1 and not _units_differ(stated, source):
+                return Support("found", source, text)
+        return None
+
+    def speaks_of(self, stated: Figure) -> bool:
+        """Whether the window has a number for the same thing: the same name, unit or counted noun."""
+        if stated.unit:
+            return (stated.kind, stated.unit) in self._subjects
+        noun = nouns_of(stated)[-1:] if not counts_things(stated) else nouns_of(stated)[:1]
+        return (
+            bool(noun)
+            and any(noun[0] in reader.lower for reader in self.readers)
+            and ("noun", noun[0]) in self._subjects
+        )
+
+    def nearest(self, stated: Figure) -> str | None:
+        """The figure that `stated` most likely got wrong."""
+        whole = self._whole
+        sources = (
+            whole if len(whole) <= _MOST_COMPARED else [source for source, _ in self._in_digits.near(stated)]
+        )
+        topic = _topic(stated)
+        best = max(sources, key=lambda source: _likeness(stated, source, topic), default=None)
+        return best.text if best else None
+
+    @cached_property
+    def _whole(self) -> list[Figure]:
+        return [figure for reader in self.readers for figure in reader.figures()]
+
+    @cached_property
+    def _subjects(self) -> set[tuple[str, str | None]]:
+        counts = [
+            figure for figure in self._whole if figure.is_bare and not figure.is_year and figure.value > 1
+        ]
+        nouns = {("noun", noun) for figure in counts for noun in nouns_of(figure)}
+        return {(figure.kind, figure.unit) for figure in self._whole} | nouns
+
+    @cached_property
+    def _in_digits(self) -> FigureIndex:
+        return FigureIndex(_offers([reader.in_digits() for reader in self.readers]))
+
+    @cached_property
+    def _in_words(self) -> FigureIndex:
+        spelled = (
+            [figure for figure in reader.figures() if figure.spelled] + reader.implied()
+            for reader in self.readers
+        )
+        return FigureIndex(_offers(list(spelled)))
+
+    def _candidates(self, stated: Figure) -> Iterator[list[Source]]:
+        """Ever wider choices of sources, the cheapest first."""
+        digits = stated.digits or max(re.findall(r"\d+", stated.text), key=len, default="")
+        self._searches += 1
+        if digits and self._searches <= _MOST_SEARCHES:
+            yield list(_offers([list(reader.around(digits)) for reader in self.readers]))
+        for name in ("_in_digits", "_in_words"):
+            index: FigureIndex = getattr(self, name)
+            yield [
+                source
+                for reading in stated.readings
+                for source in index.near(reading, self._divisors(reading))
+            ]
+
+    def _divisors(self, stated: Figure) -> list[float]:
+        if stated.kind != "number":
+            return []
+        return [100] if stated.unit == "%" else [0.01] if abs(stated.value) < 1 else sorted(self.scales)
+
+    def _support_whole(self, stated: Figure) -> Support | None:
+        rounded, contradicted = None, False
+        for sources in self._candidates(stated):
+            # Where the window has "5 km", a bare 5 elsewhere in it does not bear out "5 miles".
+            contradicted |= any(_is_same_in_other_unit(stated, source) for source, _ in sources)
+            for source, text in sources:
+                if stated.unit and not source.unit and not self._may_lend_unit(stated, source, contradicted):
+                    continue
+                match = self._match(stated, source)
+                if match == "found":
+                    return Support(match, source, text)
+                rounded = rounded or (match and Support(match, source, text))
+        return rounded
+
+    def _may_lend_unit(self, stated: Figure, source: Figure, contradicted: bool) -> bool:
+        if contradicted and not is_in_table(source):
+            return False
+        return not is_currency(stated.unit) or self.allows_currency(stated.unit)
+
+    def allows_currency(self, unit: str | None) -> bool:
+        return not self._currencies or any(same_unit(unit, named) for named in self._currencies)
+
+    def _match(self, stated: Figure, source: Figure) -> Match | None:
+        best = None
+        for reading in stated.readings:
+            match = match_reading(reading, source)
+            is_larger = abs(reading.value) >= 500 * abs(source.value) > 0
+            if not match and is_larger and takes_scale(source) and not counts_things(source):
+                matches = (match_reading(reading, scaled(source, scale)) for scale in sorted(self.scales))
+                match = next(filter(None, matches), None)
+            if match == "found":
+                return match
+            best = best or match
+        return best
+
+
+def _offers(figures_of_texts: list[list[Figure]]) -> Iterator[Source]:
+    for text, figures in enumerate(figures_of_texts):
+        for figure in figures:
+            for offer in figure.offers():
+                yield offer, text
+
+
+def _units_differ(stated: Figure, source: Figure) -> bool:
+    return bool(stated.unit and source.unit) and not same_unit(stated.unit, source.unit)
+
+
+def _is_same_in_other_unit(stated: Figure, source: Figure) -> bool:
+    return stated.value == source.value and source.kind == "number" and _units_differ(stated, source)
+
+
+def _topic(figure: Figure) -> set[str]:
+    return set(content_words(f"{figure.before} {figure.after}"))
+
+
+def _likeness(stated: Figure, source: Figure, topic: set[str]) -> float:
+    is_same_sort = (stated.kind, stated.is_year) == (source.kind, source.is_year)
+    ratio = abs(math.log10((abs(stated.value) + 1e-9) / (abs(source.value) + 1e-9)))
+    return (
+        3 * is_same_sort
+        + 3 * (stated.digits == source.digits != "")
+        + 2 * (dimension(stated.unit) == dimension(source.unit))
+        + (stated.unit == source.unit)
+        + min(3, len(topic & _topic(source)))
+        + 1 / (1 + ratio)
+    )

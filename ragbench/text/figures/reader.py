@@ -1,0 +1,125 @@
+"""Reads the figures of one text, a stretch at a time, so that a search pays only for what it looks at."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from ragbench.text.figures.amounts import complete_amount
+from ragbench.text.figures.dates import read_moment, time_figure
+from ragbench.text.figures.digits import VULGAR, read_digits
+from ragbench.text.figures.figure import Figure
+from ragbench.text.figures.language import decimal_mark_of, language_of
+from ragbench.text.figures.plain import PlainText
+from ragbench.text.figures.ranges import link_neighbours
+from ragbench.text.figures.words import east_asian_numbers, implied_figures, spelled_numbers
+
+_DIGIT = re.compile(f"[0-9{VULGAR}]")
+# Figures further apart than this never change each other's meaning.
+_STRETCH = re.compile(f"[0-9{VULGAR}](?:[^0-9{VULGAR}]{{0,20}}+[0-9{VULGAR}])*+")
+_SPELLED_HOUR = re.compile(r" ?(?:([ap])\.?m\b|o'clock|uhr\b|[点點](半)?)")
+_SURROUNDINGS = 48
+
+
+class FigureReader:
+    def __init__(self, text: str) -> None:
+        self.plain = PlainText(text)
+        self.lower = self.plain.text.lower()
+        self._read: dict[int, list[Figure]] = {}
+
+    @cached_property
+    def language(self) -> str | None:
+        return language_of(self.lower)
+
+    @cached_property
+    def _decimal_mark(self) -> str | None:
+        return decimal_mark_of(self.lower, self.language)
+
+    @cached_property
+    def _stretches(self) -> list[re.Match[str]]:
+        return list(_STRETCH.finditer(self.lower))
+
+    def figures(self) -> list[Figure]:
+        """Every figure, in order."""
+        return self._figures
+
+    def in_digits(self) -> list[Figure]:
+        return [figure for stretch in self._stretches for figure in self._in_stretch(stretch)]
+
+    def around(self, digits: str) -> Iterator[Figure]:
+        """The figures that are written with these digits, and their neighbours."""
+        if digits in self.lower:
+            for stretch in self._stretches:
+                if digits in stretch[0]:
+                    yield from self._in_stretch(stretch)
+
+    def implied(self) -> list[Figure]:
+        """What the text says in words that are not figures: "half", "an hour", "noon"."""
+        return self._placed(implied_figures(self.lower, self.language))
+
+    @cached_property
+    def _figures(self) -> list[Figure]:
+        in_digits = self.in_digits()
+        spelled = [*spelled_numbers(self.lower, self.language), *east_asian_numbers(self.lower)]
+        if not spelled:
+            return in_digits
+        completed = [self._completed(figure) for figure in sorted(spelled, key=_start)]
+        in_words = self._placed(link_neighbours(list(_apart(completed)), self.lower))
+        return list(_apart(sorted(in_digits + in_words, key=_start)))
+
+    def _completed(self, figure: Figure) -> Figure:
+        hour = _SPELLED_HOUR.match(self.lower, figure.end)
+        # 一点 is "a little".
+        if hour and figure.value in range(1 + (not hour[0].isascii()), 13):
+            said = int(figure.value) % 12 + 12 * (hour[1] == "p") if hour[1] else int(figure.value)
+            figure = time_figure(figure.start, hour.end(), said, 30 * bool(hour[2]), certain=bool(hour[1]))
+            figure.spelled = True
+        else:
+            complete_amount(figure, self.lower, self.plain.text, self.language)
+        return figure
+
+    def _in_stretch(self, stretch: re.Match[str]) -> list[Figure]:
+        if stretch.start() not in self._read:
+            figures = list(self._scan(*stretch.span()))
+            self._read[stretch.start()] = self._placed(link_neighbours(figures, self.lower))
+        return self._read[stretch.start()]
+
+    def _scan(self, position: int, end: int) -> Iterator[Figure]:
+        lower, text = self.lower, self.plain.text
+        while digit := _DIGIT.search(lower, position, end):
+            figure = read_moment(lower, text, digit.start())
+            if figure is None:
+                figure = read_digits(lower, digit.start(), lambda: self._decimal_mark)
+                if figure.kind == "number":
+                    complete_amount(figure, lower, text, self.language)
+            position = figure.end
+            yield figure
+
+    def _placed(self, figures: Iterable[Figure]) -> list[Figure]:
+        """Give each reading its surroundings, and its offsets in the original text."""
+        placed = list(figures)
+        for figure in placed:
+            start, end = figure.start, figure.end
+            before, after = (
+                self.lower[max(0, start - _SURROUNDINGS) : start],
+                self.lower[end : end + _SURROUNDINGS],
+            )
+            start, end = self.plain.span(start, end)
+            for reading in figure.readings:
+                reading.start, reading.end, reading.before, reading.after = start, end, before, after
+                reading.text = self.plain.original[start:end]
+            if figure.parts:
+                self._placed(figure.parts)
+        return placed
+
+
+def _start(figure: Figure) -> int:
+    return figure.start
+
+
+def _apart(figures: list[Figure]) -> Iterator[Figure]:
+    """Without those that start inside an earlier one, like the "cent" of "5 pour cent"."""
+    end = 0
+    for figure in figures:
+        if figure.start >= end or not figure.spelled:
+            end = figure.end
+            yield figure
