@@ -1,10 +1,30 @@
 """How much of the reference an answer conveys."""
 
-from ragbench.grading.correctness import holds_reference
+from ragbench.grading.correctness.reference import Reference
+from ragbench.grading.correctness.verdict import MISSING, Comparison, compare
 from ragbench.model import Grade, Row
 
 
 def grade_helpfulness(row: Row) -> dict[str, Grade]:
-    if not row.references:
-        return {"helpfulness": Grade(reason="There is no reference. A judge would supply this score.")}
-    return {"helpfulness": Grade(float(holds_reference(row.answer or "", row.references)))}
+    comparison, references = compare(row)
+    if not references:
+        return {
+            "helpfulness": Grade(reason="There is no reference to convey. A judge would supply this score.")
+        }
+    share = max(_conveyed(comparison, reference) for reference in references)
+    return {
+        "helpfulness": Grade(
+            share, None if share == 1 else f"The answer conveys {share:.0%} of the reference."
+        )
+    }
+
+
+def _conveyed(comparison: Comparison, reference: Reference) -> float:
+    objection = comparison.objection(reference)
+    if objection is None and reference.is_phrase:
+        return 1.0
+    # Half of a name or of an amount helps nobody, and neither does the opposite of a statement.
+    if objection and (objection != MISSING or (reference.is_phrase and not reference.is_list)):
+        return 0.0
+    share = comparison.conveyed(reference)
+    return (1 + share) / 2 if objection is None and reference.yes_or_no is not None else share

@@ -25,7 +25,7 @@ class GraderSettings(Settings):
 def offline_graders(settings: GraderSettings, workspace: Workspace) -> dict[str, Grader]:
     from ragbench.grading.abstention import grade_abstention
     from ragbench.grading.correctness import grade_correctness
-    from ragbench.grading.faithfulness import grade_faithfulness
+    from ragbench.grading.faithfulness.overlap import grade_faithfulness
     from ragbench.grading.helpfulness import grade_helpfulness
 
     phrases = settings.abstention_phrases

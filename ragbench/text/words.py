@@ -114,7 +114,7 @@ def _split(run: str) -> Iterator[str]:
 
 def is_pair(word: str) -> bool:
     """Whether a word is a piece of a script that `words` cuts into overlapping pairs of characters."""
-    return word >= "\u0e00" and _patterns()[0].match(word)[1] is not None
+    return word >= "\u0e00" and bool((found := _patterns()[0].match(word)) and found[1])
 
 
 def _pairs(run: str) -> Iterator[str]:

@@ -1,0 +1,115 @@
+"""A reference, read into what an answer has to say to agree with it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ragbench.text.figure_match import match_figure
+from ragbench.text.figures import Figure, find_figures
+from ragbench.text.markers import without_citations
+from ragbench.text.markup import blank
+from ragbench.text.polarity import is_negation
+from ragbench.text.words import STOP_WORDS, content_words, fold, words
+
+# With more words than this, a reference is a statement, which an answer may put in its own way.
+_LONGEST_PHRASE = 4
+
+_YES = r"yes|true|ja|si|oui|sim|да|是的?|对|네|예|はい"
+_NO = r"no|false|nein|non|nao|нет|不是?|否|아니[요오]|いいえ"
+_YES_OR_NO = re.compile(rf"(?:^\W*|\banswer(?: is)?\W+)(?:({_YES})|{_NO})\**(?:$|\s*[,.!:;。–—(\n]| - )")
+_ALIAS = re.compile(r"([^()]{2,80}) \((?:or |also )?([^()]{1,60})\)\.?")
+_COMPANY_FORMS = frozenset(words("inc ltd llc corp corporation gmbh plc co jr sr dr mr mrs ms sir"))
+_HEDGES = frozenset(words("approximately around roughly circa nearly almost"))
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    text: str
+    # Both leave out what the question already says, unless that is all there is.
+    words: list[str]
+    figures: list[Figure]
+    # Those of `words` that have a capital.
+    names: set[str]
+    yes_or_no: bool | None
+    asked: set[str]
+
+    @property
+    def is_phrase(self) -> bool:
+        """A name, an amount or a few words, all of which the answer must give."""
+        return self.size + len(self.figures) <= _LONGEST_PHRASE
+
+    @property
+    def restates_question(self) -> bool:
+        return len(self.asked.intersection(content_words(self.text))) >= max(2, len(self.asked) / 2)
+
+    @property
+    def is_list(self) -> bool:
+        return bool(re.search(r", | and | & |[、和]", self.text))
+
+    @property
+    def size(self) -> float:
+        return sum(0.5 if word > "\u0e00" else 1 for word in self.words)
+
+
+def read_references(texts: list[str], question: str) -> Iterator[Reference]:
+    """Each reference; both names in "World Health Organization (WHO)"; a date's year, if that was asked."""
+    for text in map(str.strip, texts):
+        yield _read(text, question)
+        if alias := _ALIAS.fullmatch(text):
+            yield _read(alias[1], question)
+            if alias[2].isupper() or alias[1].isupper():
+                yield _read(alias[2], question)
+        if re.search(r"(?i)\b(?:what|which) year\b", question):
+            years = [figure.date[0] for figure in find_figures(text) if figure.kind == "date"]
+            yield from (_read(str(year), question) for year in years[:1] if year)
+
+
+def yes_or_no(text: str) -> bool | None:
+    """The verdict that a text opens with, or names as its answer."""
+    said = _YES_OR_NO.search(fold(text))
+    return None if said is None else said[1] is not None
+
+
+def _read(text: str, question: str) -> Reference:
+    verdict = yes_or_no(text)
+    text = without_citations(text) if len(text) > 40 else text
+    if verdict is not None:
+        text = re.sub(r"^\W*\w+\W*", "", text)
+    asked = set(content_words(question))
+    figures = [
+        figure for figure in find_figures(text) if figure.kind != "name" and not _is_prose(figure, text)
+    ]
+    rest = blank(text, [(figure.start, figure.end) for figure in figures])
+    needed, names = _needed_words(rest)
+    given = find_figures(question) if figures else []
+    new_figures = [one for one in figures if not any(match_figure(one, other) == "found" for other in given)]
+    new_words = [word for word in needed if word not in asked]
+    if new_words or new_figures or verdict is not None:
+        needed, figures = new_words, new_figures
+    if not (needed or figures or verdict is not None):
+        needed = words(text)
+    return Reference(text, needed, figures, names.intersection(needed), verdict, asked)
+
+
+def _is_prose(figure: Figure, text: str) -> bool:
+    """As in "one of the", "One Direction" or "the Seven Years' War"."""
+    in_name = figure.text.istitle() and text[figure.end :].lstrip(" '’")[:1].isupper()
+    return figure.spelled and (in_name or text[figure.end :].startswith(" of "))
+
+
+def _needed_words(text: str) -> tuple[list[str], set[str]]:
+    needed: dict[str, None] = {}
+    names = set()
+    for index, run in enumerate(runs := text.split()):
+        is_initial = len(run) == 2 and run.endswith(".") and index < len(runs) - 1
+        for word in () if is_initial else words(run):
+            # A capital makes a name of a small word: "vitamin A", "the US", "in May".
+            is_name = run[0].isupper() and (
+                word not in STOP_WORDS or len(runs) <= 3 and (index > 0 or len(run) > 1 and run.isupper())
+            )
+            if (
+                is_name or word not in STOP_WORDS or is_negation(word)
+            ) and word not in _COMPANY_FORMS | _HEDGES:
+                needed[word] = None
+                names.update([word] if is_name else [])
+    return list(needed), names

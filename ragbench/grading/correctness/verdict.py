@@ -1,0 +1,171 @@
+"""The correctness grader, and the same comparison for passages."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ragbench.grading.correctness.amounts import named_scales
+from ragbench.grading.correctness.commitment import doubt
+from ragbench.grading.correctness.mentions import figure_mentions, phrase_mentions, verbatim_mentions
+from ragbench.grading.correctness.reference import Reference, read_references, yes_or_no
+from ragbench.grading.correctness.statements import conflict, conveyed, conveys_enough, is_heart_of
+from ragbench.model import Grade, Row
+from ragbench.text.figures import Figure, find_figures
+from ragbench.text.markers import without_citations
+from ragbench.text.polarity import contradict, is_negated
+from ragbench.text.sentences import Span, sentence_spans
+from ragbench.text.words import content_words, words
+
+MISSING = "The answer does not give the reference."
+# Where an answer names its result, the figures in its workings do not count.
+_RESULT = re.compile(
+    r"(?i)\b(?:final answer|answer is|answer\W{0,3}:|result is|antwort ist|respuesta es)|答案是"
+)
+_MOST_MENTIONS = 20
+
+
+@dataclass
+class Comparison:
+    """One text, held against references."""
+
+    text: str
+    question: str
+
+    @cached_property
+    def figures(self) -> list[Figure]:
+        return find_figures(self.text)
+
+    @cached_property
+    def scales(self) -> list[float]:
+        return named_scales(self.question)
+
+    def objection(self, reference: Reference) -> str | None:
+        """Why the text, as an answer, is wrong; None when it is right."""
+        if _is_same(self.text, reference.text) and reference.yes_or_no is None:
+            return None
+        if reference.yes_or_no is not None:
+            said = yes_or_no(self.text)
+            said = self._implied(reference) if said is None and not reference.figures else said
+            if said is not None and said != reference.yes_or_no:
+                return f"The answer says {'yes' if said else 'no'}, and the reference does not."
+            if said is not None:
+                return self._conflict(reference)
+        if (
+            reference.restates_question
+            and not is_negated(self.text + " " + reference.text)
+            and is_heart_of(reference, self.text, self._figures_for(reference), self.scales)
+        ):
+            return None
+        if not reference.is_phrase:
+            return self._conflict(reference) if self.gives(reference) else MISSING
+        spans = self._in_result(self._mentions(reference), reference)[:_MOST_MENTIONS]
+        doubts = [doubt(reference, self.text, span, self.question) for span in spans]
+        return None if None in doubts else next(iter(doubts), MISSING)
+
+    def gives(self, reference: Reference) -> bool:
+        if reference.is_phrase:
+            return bool(self._mentions(reference))
+        return conveys_enough(reference, self.text, self._figures_for(reference), self.scales)
+
+    def conveyed(self, reference: Reference) -> float:
+        return conveyed(reference, self.text, self._figures_for(reference), self.scales)
+
+    def _figures_for(self, reference: Reference) -> list[Figure]:
+        return self.figures if reference.figures else []
+
+    def _mentions(self, reference: Reference) -> list[Span]:
+        if not reference.figures:
+            return (
+                phrase_mentions(reference, self.text)
+                if reference.words or reference.yes_or_no is None
+                else []
+            )
+        # Its words may read differently in a sentence than alone; inside a longer figure they are not it.
+        return figure_mentions(reference, self.text, self.figures, self.scales) or [
+            span
+            for span in verbatim_mentions(reference.text, self.text)
+            if not any(_cuts(span, figure) for figure in self.figures)
+        ]
+
+    def _conflict(self, reference: Reference) -> str | None:
+        word = conflict(reference, self.text, self._figures_for(reference), self.scales)
+        return word and f'The answer contradicts the reference at "{word}".'
+
+    def _in_result(self, spans: list[Span], reference: Reference) -> list[Span]:
+        start = max((match.end() for match in _RESULT.finditer(self.text)), default=0)
+        is_named = start and any(0 <= figure.start - start < 20 for figure in self._figures_for(reference))
+        return [span for span in spans if span[0] >= start] if is_named else spans
+
+    def _implied(self, reference: Reference) -> bool | None:
+        """The yes or no of a sentence that restates the question."""
+        for start, end in sentence_spans(self.text):
+            said = set(content_words(self.text[start:end]))
+            if reference.asked and len(said & reference.asked) >= 0.6 * len(reference.asked):
+                opposed = any(contradict(word, other) for word in reference.asked - said for other in said)
+                return is_negated(self.text[start:end]) == opposed
+        return None
+
+
+def _cuts(span: Span, figure: Figure) -> bool:
+    overlaps = figure.start < span[1] and span[0] < figure.end
+    changes_value = figure.kind == "number" and (
+        figure.scale != 1 or figure.value < 0 or len(figure.digits) > span[1] - span[0] or figure.spelled
+    )
+    return (
+        overlaps
+        and (figure.start < span[0] or figure.end > span[1])
+        and (changes_value or figure.start < span[0] and figure.kind == "number")
+    )
+
+
+def _is_same(text: str, other: str) -> bool:
+    return text.casefold().split() == other.casefold().split()
+
+
+def compare(row: Row) -> tuple[Comparison, list[Reference]]:
+    answer = row.answer or ""
+    # An answer that is nothing but "[1, 2]" is a value, not a citation.
+    prose = without_citations(answer)
+    return Comparison(prose if words(prose) else answer, row.question), list(
+        read_references(row.references, row.question)
+    )
+
+
+def grade_correctness(row: Row) -> dict[str, Grade]:
+    comparison, references = compare(row)
+    if not references:
+        return {"correctness": Grade(reason="There is no reference.")}
+    objections = [comparison.objection(reference) for reference in references]
+    if None in objections:
+        return {"correctness": Grade(1.0)}
+    return {"correctness": Grade(0.0, next((text for text in objections if text != MISSING), MISSING))}
+
+
+def holds_reference(text: str, references: Sequence[str], question: str = "") -> bool:
+    """Whether a passage gives a reference. It does whenever one of its sentences would be a right answer."""
+    if quotes_reference(text, references):
+        return True
+    whole = Comparison(text, question)
+    for reference in read_references(list(references), question):
+        if whole.gives(reference):
+            return True
+        if reference.yes_or_no is not None or (reference.restates_question and whole.conveyed(reference) > 0):
+            parts = (Comparison(text[start:end], question) for start, end in sentence_spans(text))
+            if any(part.objection(reference) is None for part in parts):
+                return True
+    return False
+
+
+def quotes_reference(text: str, references: Sequence[str]) -> bool:
+    """Whether `text` holds a reference word for word. A long document holds most statements in a looser way."""
+    held = " ".join(["", *words(text), ""])
+    return any(
+        (
+            " ".join(["", *said, ""]) in held
+            if (said := words(reference)) and reference.isascii()
+            else any(verbatim_mentions(reference, text))
+        )
+        for reference in references
+        if yes_or_no(reference) is None or len(reference) > 6
+    )

@@ -1,0 +1,1 @@
+"""Whether the window supports each sentence of an answer."""
