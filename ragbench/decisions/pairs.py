@@ -1,20 +1,20 @@
 """Two saved runs, joined case by case."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from ragbench.errors import RagbenchError, some_of
+from ragbench.formats.run_folder import SavedRun
 from ragbench.metrics import metric, pass_value, value_of
 from ragbench.model import Json
-from ragbench.formats.run_folder import SavedRun
+from ragbench.pipeline.tally import PASS_RATE
 from ragbench.stats.paired import Delta, paired_delta, percentile_delta
 from ragbench.stats.sample import Sample, sample_of
 
-PASS_RATE = "pass_rate"
-
 # Most of a saved case's size. Only the few cases that are shown or replayed are read again in full.
 _BULKY = ("details", "reasons", "faults", "hits", "gold_marks", "prompt", "metadata", "controls")
+_OF_THE_ANSWER = ("answer", "error", "errors", "latency_ms", "cost", "repeats", "pass_share")
 _NO_WINDOW = (None, None)
 
 
@@ -26,6 +26,10 @@ class Pair:
     @property
     def id(self) -> str:
         return self.candidate["id"]
+
+    @property
+    def answerable(self) -> bool:
+        return self.candidate.get("answerable", True)
 
     @property
     def delta(self) -> float | None:
@@ -48,7 +52,7 @@ class Pair:
 
     @property
     def has_windows(self) -> bool:
-        return self.base["shown"] != _NO_WINDOW or self.candidate["shown"] != _NO_WINDOW
+        return self.base["shown"] != _NO_WINDOW and self.candidate["shown"] != _NO_WINDOW
 
     @property
     def same_window(self) -> bool:
@@ -63,6 +67,7 @@ class Pairing:
     pairs: list[Pair]
     only_in_base: list[Json]
     only_in_candidate: list[Json]
+    answers_in_one: bool  # the other run is of retrieval alone, so the answers are set aside
 
     @cached_property
     def conditioned(self) -> bool:
@@ -96,24 +101,30 @@ class Pairing:
 
 
 def pair_runs(base: SavedRun, candidate: SavedRun) -> Pairing:
-    unpaired = {case["id"]: _slim(case) for case in base.cases()}
+    answers_in_one = bool(base.summary["manifest"]["graders"]) != bool(
+        candidate.summary["manifest"]["graders"]
+    )
+    unpaired = {case["id"]: case for case in _cases(base, answers_in_one)}
     pairs, only_in_candidate = [], []
-    for case in map(_slim, candidate.cases()):
+    for case in _cases(candidate, answers_in_one):
         earlier = unpaired.pop(case["id"], None)
         # An output that the base never recorded is no baseline: paired, it would read as a fix.
         if earlier is None or (earlier.get("missing_output") and not case.get("missing_output")):
             only_in_candidate.append(case)
         else:
-            _count_lost_documents(earlier, case)
-            _count_lost_documents(case, earlier)
             pairs.append(Pair(earlier, case))
+    if base.summary["manifest"]["data"]["corpus"] != candidate.summary["manifest"]["data"]["corpus"]:
+        for pair in pairs:
+            if "label_error" not in pair.base or "label_error" not in pair.candidate:
+                _count_lost_documents(pair.base, pair.candidate)
+                _count_lost_documents(pair.candidate, pair.base)
     if not pairs:
         raise RagbenchError(
             f"{base.path} and {candidate.path} share no case, so nothing can be compared. The base has the "
             f"ids {some_of(list(unpaired), 3)}; the candidate has "
             f"{some_of([case['id'] for case in only_in_candidate], 3)}. Run both on the same cases."
         )
-    return Pairing(base, candidate, pairs, list(unpaired.values()), only_in_candidate)
+    return Pairing(base, candidate, pairs, list(unpaired.values()), only_in_candidate, answers_in_one)
 
 
 def cases_in_full(run: SavedRun, ids: Collection[str]) -> dict[str, Json]:
@@ -139,6 +150,16 @@ def _moved(before: bool | None, after: bool | None) -> int:
     return 0 if before is None or after is None else int(after) - int(before)
 
 
+def _cases(run: SavedRun, retrieval_only: bool) -> Iterator[Json]:
+    cases = map(_slim, run.cases())
+    return map(_without_answer, cases) if retrieval_only and run.summary["manifest"]["graders"] else cases
+
+
+def _without_answer(case: Json) -> Json:
+    kept = {key: value for key, value in case.items() if key not in _OF_THE_ANSWER}
+    return kept | {"outcome": None, "passed": case["gold_present"] if case.get("answerable", True) else None}
+
+
 def _slim(case: Json) -> Json:
     """The case without its bulk. `shown` stands for the window: its ids, and a hash of its text if known."""
     window = case.pop("contexts", [])[: case.get("window")]
@@ -156,13 +177,16 @@ def _count_lost_documents(case: Json, other: Json) -> None:
     Within one run it looks like a label error, and is left out of the means. Left out here, losing documents
     would only shrink the denominator.
     """
-    if "label_error" not in case or other["gold_present"] is None:
-        return
-    case["gold_present"] = False
-    if case.get("answerable", True):
-        case["passed"] = False
-        case.pop("pass_share", None)
-        case.pop("repeats", None)
-    for name, score in other["scores"].items():
-        if score is not None and case["scores"].get(name) is None and metric(name).stage == "retrieval":
-            case["scores"][name] = 0.0
+    if "label_error" in case and other["gold_present"] is not None:
+        case["gold_present"] = False
+        if case.get("answerable", True):
+            case["passed"] = False
+            case.pop("pass_share", None)
+            case.pop("repeats", None)
+        ranking = (name for name, score in other["scores"].items() if score is not None)
+        case["scores"] |= {name: 0.0 for name in ranking if metric(name).stage == "retrieval"}
+    # Where only some of its gold is lost, the run has measured the rest.
+    if "as_miss" in case:
+        case["scores"] |= case["as_miss"]
+        if "as_miss" not in other:
+            case["gold_fate"] = "not_in_corpus"

@@ -1,0 +1,115 @@
+"""A verdict on each stage of a comparison."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from ragbench.decisions.pairs import Pair, Pairing, design_of
+from ragbench.decisions.stage import Diagnosis, gold_fate
+from ragbench.errors import counted
+from ragbench.metrics import metric
+from ragbench.stats.sample import sample_of
+from ragbench.stats.significance import ALPHA, losses_and_wins, sign_flip_test
+
+Verdict = Literal["regressed", "improved", "mixed", "unchanged"]
+
+
+@dataclass(slots=True)
+class Finding:
+    stage: str
+    verdict: Verdict = "unchanged"
+    # Cases that changed for the worse and for the better, flaky ones aside.
+    losses: list[Pair] = field(default_factory=list)
+    wins: list[Pair] = field(default_factory=list)
+    # Stands in for the counts where they are not what decided the verdict.
+    evidence: str = ""
+
+    @property
+    def gold_fates(self) -> Counter[str]:
+        return Counter(gold_fate(pair.candidate) for pair in self.losses if pair.gold_flip < 0)
+
+
+def find_stages(
+    pairing: Pairing, diagnoses: dict[str, Diagnosis], flaky: set[str], names: Sequence[str]
+) -> dict[str, Finding]:
+    """`diagnoses` covers every pair whose pass share moved. `names` are the metrics that both runs have."""
+    findings = {
+        stage: _by_cases(stage, pairing.pairs, diagnoses, flaky)
+        for stage in ("error", "retrieval", "generation", "context")
+    }
+    pairs = [pair for pair in pairing.pairs if not pair.has_error]
+    same = [pair for pair in pairs if pair.same_window]
+    other = [pair for pair in pairs if not pair.same_window]
+    answers = [name for name in names if metric(name).stage in ("generation", "checks")]
+    ranking = [name for name in names if metric(name).stage == "retrieval"]
+    _by_metrics(findings["retrieval"], pairing, ranking, other or same)
+    _by_metrics(findings["generation"], pairing, answers, same)
+    if all(finding.verdict == "unchanged" or finding.evidence for finding in findings.values()):
+        _by_metrics(
+            findings["context"], pairing, [name for name in answers if metric(name).needs_gold], other
+        )
+    return findings
+
+
+def _by_cases(stage: str, pairs: Sequence[Pair], diagnoses: dict[str, Diagnosis], flaky: set[str]) -> Finding:
+    finding = Finding(stage)
+    moves: dict[bool, list[tuple[Pair, float]]] = {True: [], False: []}
+    for pair in pairs:
+        laid_here = pair.id in diagnoses and diagnoses[pair.id].stage == stage
+        # Gold counts for retrieval even where the case failed before, or passes still.
+        gold_flip = pair.gold_flip if stage == "retrieval" and not pair.has_error else 0
+        if gold_flip or laid_here:
+            moves[pair.answerable].append((pair, gold_flip or pair.delta or 0))
+            if (flip := gold_flip or pair.flip) and not (laid_here and pair.id in flaky):
+                (finding.losses if flip < 0 else finding.wins).append(pair)
+    # A broken system abstains more, which passes unanswerable cases. That must not offset the breakage.
+    answerable, unanswerable = (_trend(moves[kind]) for kind in (True, False))
+    lean = _lean(*(any(pair.answerable for pair in side) for side in (finding.losses, finding.wins)))
+    if unanswerable == "regressed" and stage != "retrieval":
+        finding.verdict = unanswerable
+    elif answerable or lean != "unchanged":
+        finding.verdict = answerable or lean
+    else:
+        finding.verdict = unanswerable or _lean(bool(finding.losses), bool(finding.wins))
+    if finding.verdict != "unchanged" and not (
+        finding.wins if finding.verdict == "improved" else finding.losses
+    ):
+        fell, rose = losses_and_wins(np.array([move for kind in moves.values() for _, move in kind]))
+        finding.evidence = f"{fell:,} cases pass less often, and {rose:,} more often"
+    return finding
+
+
+def _trend(moves: list[tuple[Pair, float]]) -> Verdict | None:
+    """None unless they lean one way beyond chance. It is about these cases, so groups do not count."""
+    weights, _ = design_of([pair.candidate for pair, _ in moves])
+    sample = sample_of([move for _, move in moves], weights)
+    if sign_flip_test(sample) > ALPHA:
+        return None
+    return "regressed" if sample.mean < 0 else "improved"
+
+
+def _by_metrics(finding: Finding, pairing: Pairing, names: Sequence[str], pairs: Sequence[Pair]) -> None:
+    """Where no case changed at a stage, its scores still may have."""
+    if finding.verdict != "unchanged":
+        return
+    names = [name for name in names if metric(name).better != "neither"]
+    moves: dict[bool, tuple[float, str]] = {}
+    for name in names:
+        change = pairing.change_in(name, pairs)
+        delta, p = change["delta"], change["p"]
+        if delta and p is not None and p <= ALPHA / len(names):
+            worse = (delta < 0) == (metric(name).better == "higher")
+            verb, cases = "fell" if delta < 0 else "rose", counted(change["n"], "case")
+            move = f"{name} {verb} by {abs(delta):.3f} on {cases}"
+            moves[worse] = max(moves.get(worse, (0.0, "")), (abs(delta), move))
+    finding.verdict = _lean(True in moves, False in moves)
+    finding.evidence = ", and ".join(moves[worse][1] for worse in (True, False) if worse in moves)
+
+
+def _lean(worse: bool, better: bool) -> Verdict:
+    if worse:
+        return "mixed" if better else "regressed"
+    return "improved" if better else "unchanged"
