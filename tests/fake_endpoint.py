@@ -116,7 +116,7 @@ class FakeEndpoint(socketserver.ThreadingTCPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}/v1"
         self.respond = respond or usual_reply
-        self.latency = latency
+        self.latency = latency  # of chat replies, in seconds
         self.requests = []
         self.peak = 0  # the most requests in flight at once
         self._in_flight = 0
@@ -141,7 +141,8 @@ class FakeEndpoint(socketserver.ThreadingTCPServer):
             reply = usual_reply(request) if reply is None else reply
             if not isinstance(reply, Raw):
                 reply = completion(request, reply if isinstance(reply, str) else json.dumps(reply))
-            time.sleep(max(0, request.arrived + self.latency - time.monotonic()))
+            if not path.endswith("/embeddings"):
+                time.sleep(max(0, request.arrived + self.latency - time.monotonic()))
             return reply
         finally:
             with self._lock:

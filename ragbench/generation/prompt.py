@@ -36,7 +36,7 @@ class Prompt:
 
     def messages(self, query: Query, passages: list[Passage]) -> list[Json]:
         system = self.system
-        if system == SYSTEM and not passages:
+        if system == SYSTEM and query.closed_book:
             system = CLOSED_BOOK_SYSTEM
         return [
             *([{"role": "system", "content": system}] if system else []),

@@ -13,7 +13,7 @@ from ragbench.cache import digest
 from ragbench.errors import CaseError, counted
 from ragbench.llm.ledger import cost_of, ledger_of
 from ragbench.llm.protocols import PROTOCOLS
-from ragbench.llm.service import Service, error_message, estimate_tokens
+from ragbench.llm.service import Service, complaint, error_message, estimate_tokens
 from ragbench.llm.settings import ChatEndpoint
 from ragbench.llm.structured import UnusableReply, as_data, final_object
 from ragbench.llm.transport import Response
@@ -205,11 +205,7 @@ def _without(request: Json, refused: frozenset[str]) -> Json:
 def _refused_parameter(response: Response, body: Json) -> str | None:
     if response.status not in (400, 422):
         return None
-    # Some servers quote the request after the complaint, and that names every parameter.
-    message = error_message(response).partition('"input"')[0].lower()
-    match response.json():
-        case {"error": {"param": str(parameter)}}:
-            message += f" {parameter}"
+    message = complaint(response)
     if re.search(r"unsupported|not support|unrecognized|unknown|unexpected|not permitted|instead", message):
         for name in _OUTPUT_LIMITS:
             if name in body and name in message:

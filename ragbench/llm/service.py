@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from ragbench.errors import RagbenchError
+from ragbench.errors import CaseError, RagbenchError
 from ragbench.llm.settings import Endpoint
 from ragbench.llm.transport import Response, Transport, origin, passing_fault
 from ragbench.model import Json
@@ -18,6 +18,8 @@ _NO_CREDIT = (
 _BAD_KEY = r"invalid_api_key|authentication_error|api.key not valid|(incorrect|invalid) api.key"
 _NO_MODEL = r"model_not_found|deploymentnotfound|(unknown|invalid) model|model .{0,200}(not found|not exist)"
 _FILTERED = r"moderation|content.(filter|policy)|flagged"
+# So many calls in a row that use up their retries say more of the endpoint than of their cases.
+_OUTAGE = 100
 
 
 def estimate_tokens(text: str) -> int:
@@ -30,6 +32,16 @@ def error_message(response: Response) -> str:
     error = body.get("error", body) if isinstance(body, dict) else None
     message = error.get("message", error.get("detail")) if isinstance(error, dict) else error
     return " ".join(message.split())[:300] if isinstance(message, str) else response.excerpt()
+
+
+def complaint(response: Response) -> str:
+    """An error's message and codes, in lower case, to look for signs in."""
+    # Some servers quote the request after the message, and that could hold any words.
+    parts = [error_message(response).partition('"input"')[0]]
+    match response.json():
+        case {"error": dict(error)}:
+            parts += [str(error[key]) for key in ("type", "code", "param") if error.get(key)]
+    return " ".join(parts).lower()
 
 
 class _Pace:
@@ -72,6 +84,7 @@ class Service:
         )
         self._requests = _Pace(endpoint.requests_per_minute)
         self._tokens = _Pace(endpoint.tokens_per_minute)
+        self._failures_in_a_row = 0
 
     def post(self, body: Json, tokens: int, is_whole: Callable[[Any], bool]) -> Response:
         """A success whose JSON `is_whole`, or a refusal of this one request."""
@@ -89,14 +102,25 @@ class Service:
         def delay() -> float:
             return max(self._requests.wait_for(1), self._tokens.wait_for(tokens))
 
-        return self._transport.send(self._url, body, headers=self._headers, fault=fault, delay=delay)
+        try:
+            response = self._transport.send(self._url, body, headers=self._headers, fault=fault, delay=delay)
+        except CaseError as error:
+            self._failures_in_a_row += 1
+            if self._failures_in_a_row < _OUTAGE:
+                raise
+            raise self._transport.stop(
+                f"{origin(self._url)} failed {_OUTAGE} calls in a row, the last with {error}. "
+                "Finished calls are cached, so run again when it is back."
+            ) from None
+        self._failures_in_a_row = 0
+        return response
 
     def _stop_if_hopeless(self, response: Response) -> None:
         """Some refusals would meet every other call too."""
         status = response.status
 
         def says(pattern: str) -> bool:
-            return 400 <= status < 500 and bool(re.search(pattern, response.excerpt(), re.IGNORECASE))
+            return 400 <= status < 500 and bool(re.search(pattern, complaint(response)))
 
         if status == 402 or says(_NO_CREDIT):
             problem = "has no credit left, or has reached a spending limit. Finished calls are cached"

@@ -7,7 +7,7 @@ from ragbench.grading.judges.settings import JudgeSettings
 from ragbench.workspace import Workspace
 
 _DATE = r"[-@_](?:20\d\d-?\d\d-?\d\d|[01]\d[0-3]\d|2\d[01]\d|00\d)(?![a-z\d])"
-# Makers whose models go by several names. Any other model's family is the word that its name starts with.
+# How the names of one maker's models start.
 _FAMILIES = {
     "gpt": r"(chat)?gpt|o\d\b",
     "claude": r"claude|sonnet|opus|haiku",
@@ -15,6 +15,10 @@ _FAMILIES = {
     "llama": r"(meta-|code)?llama",
     "mistral": r"(mi[sx]|minis|codes|magis|devs)tral",
     "qwen": r"qwen|qwq",
+    **{
+        name: name
+        for name in ("command", "deepseek", "glm", "granite", "grok", "kimi", "nova", "phi", "smollm")
+    },
 }
 
 
@@ -28,7 +32,7 @@ def check_independence(settings: JudgeSettings, models_under_test: set[str], wor
                     "own answers. Choose another judge, or set judge.allow_self to true."
                 )
             workspace.note(f'The judge "{judge}" grades its own answers, so its scores may be too high.')
-        elif _family(judge) == _family(model):
+        elif (family := _family(judge)) and family == _family(model):
             workspace.note(f'The judge "{judge}" is of the same family as "{model}", and may favour it.')
     undated_at_maker = settings.at_maker and not re.search(_DATE, judge)
     if undated_at_maker or "latest" in judge.lower():
@@ -51,7 +55,5 @@ def _same_model(first: str, second: str) -> bool:
     return any(re.sub(r"[\W_]", "", one) == re.sub(r"[\W_]", "", other) for one, other in forms)
 
 
-def _family(model: str) -> str:
-    name = _bare(model)
-    known = (family for family, pattern in _FAMILIES.items() if re.match(pattern, name))
-    return next(known, re.split(r"[\W\d_]", name)[0] or name)
+def _family(model: str) -> str | None:
+    return next((family for family, start in _FAMILIES.items() if re.match(start, _bare(model))), None)
