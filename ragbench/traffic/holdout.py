@@ -31,9 +31,10 @@ def guard_holdout(
     folders = [path.parent] if beside else [lock.parent for lock in _locks_under(base)]
     if not folders:
         return []
-    questions, prompts = [], []
+    questions: list[str] = []
+    prompts: list[str] = []
     for row in cases:
-        questions.append(plain(row.question) or row.question)
+        questions.append(plain(row.question))
         if row.prompt and len(prompts) < _RECORDED_PROMPTS:
             prompts.append(plain(row.prompt))
     notes = []
@@ -62,14 +63,14 @@ def _locks_under(base: Path) -> list[Path]:
 
 
 def _questions(records: list[Json]) -> dict[str, str]:
-    return {plain(record["question"]) or record["question"]: record["id"] for record in records}
+    return {plain(str(record.get("question", ""))): str(record.get("id")) for record in records}
 
 
 def _refuse_overlap(folder: Path, held: dict[str, str]) -> None:
     from ragbench.formats.rows import read_rows
 
     for row in read_rows(folder / DEV) if (folder / DEV).exists() else ():
-        if name := held.get(plain(row.question) or row.question):
+        if name := held.get(plain(row.question)):
             raise RagbenchError(
                 f'{row.where}: the question of holdout case "{name}" has leaked into the dev set. '
                 f"Remove the line. If you tuned on it, {_retire(folder, name)}"
@@ -111,7 +112,7 @@ def _strings(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
     elif isinstance(value, dict | list):
         for name, inner in value.items() if isinstance(value, dict) else enumerate(value):
             if key or name not in _DATA_KEYS:
-                yield from _strings(inner, f"{key}.{name}" if key else name)
+                yield from _strings(inner, f"{key}.{name}" if key else str(name))
 
 
 def _config_texts(config: Json, base: Path) -> Iterator[tuple[str, str]]:
@@ -137,4 +138,4 @@ def _record_use(folder: Path, cases_path: Path, release: bool, config: Json) -> 
     with (folder / USES).open("ab") as uses:
         uses.write(to_json(use))
     count = len((folder / USES).read_bytes().splitlines())
-    return f"This is use {count} of the locked holdout; {USES} lists them. Each use that steers a choice wears it."
+    return f"This is use {count} of the locked holdout. {USES} lists them all."

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import unicodedata
-from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
@@ -26,29 +25,27 @@ class LockedCase(BaseModel):
 class Lock(BaseModel):
     format: Literal[1] = 1
     cases: dict[str, LockedCase]
+    # What the holdout is about to become, so that a command killed while replacing it leaves no false edit.
+    pending: dict[str, LockedCase] | None = None
     # Each change that ragbench made or accepted: {"date", "event", ...}.
     history: list[Json]
 
 
-# The three functions below are part of format 1: a change to any of them breaks every existing lock.
+# The hashes are part of format 1: a change to the next three functions breaks every existing lock.
 
 
 def plain(text: str) -> str:
     """Text without case, punctuation, symbols or spacing."""
     folded = unicodedata.normalize("NFKC", text).casefold()
-    return "".join(letter for letter in folded if unicodedata.category(letter)[0] in "LMN")
+    return "".join(letter for letter in folded if unicodedata.category(letter)[0] in "LMN") or text
 
 
-def question_hash(question: str) -> str:
-    return hashlib.sha256((plain(question) or question).encode()).hexdigest()
-
-
-def _content_hash(record: Json) -> str:
-    return hashlib.sha256(json.dumps(record, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+def _sha256(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
 
 
 def _hashed(record: Json) -> LockedCase:
-    return LockedCase(question=question_hash(str(record.get("question", ""))), content=_content_hash(record))
+    return LockedCase(question=_sha256(plain(str(record.get("question", "")))), content=_sha256(record))
 
 
 def now() -> str:
@@ -68,23 +65,33 @@ def read_lock(folder: Path) -> Lock:
         raise RagbenchError(f"{path} is damaged. Restore it from version control.") from None
 
 
-def write_lock(folder: Path, records: Iterable[Json], event: str, **details: object) -> None:
-    """Lock `records` as the holdout, and add the event to the lock's history."""
-    history = read_lock(folder).history if (folder / LOCK).exists() else []
-    lock = Lock(
-        cases={str(record.get("id")): _hashed(record) for record in records},
-        history=[*history, {"date": now(), "event": event, **details}],
-    )
-    write_file(folder / LOCK, to_json(lock.model_dump(), indent=True))
+def write_holdout(folder: Path, content: bytes, event: str, **details: object) -> None:
+    """Make `content` the locked holdout, and add the event to the lock's history."""
+    cases = {str(record.get("id")): _hashed(record) for record in _records(content, folder / HOLDOUT)}
+    history = []
+    if (folder / LOCK).exists():
+        lock = read_lock(folder)
+        history = lock.history
+        _write_lock(folder, Lock(cases=lock.cases, pending=cases, history=history))
+    write_file(folder / HOLDOUT, content)
+    _write_lock(folder, Lock(cases=cases, history=[*history, {"date": now(), "event": event, **details}]))
 
 
-def holdout_records(folder: Path) -> list[Json]:
-    """The holdout as written, apart from the row reader, whose rules may change between releases."""
+def _write_lock(folder: Path, lock: Lock) -> None:
+    write_file(folder / LOCK, to_json(lock.model_dump(exclude_none=True), indent=True))
+
+
+def _holdout_bytes(folder: Path) -> bytes:
     path = folder / HOLDOUT
     if not path.is_file():
         raise RagbenchError(f"{path} is missing, though {LOCK} locks it. Restore it from version control.")
+    return path.read_bytes()
+
+
+def _records(content: bytes, path: Path) -> list[Json]:
+    """The holdout as written, apart from the row reader, whose rules may change between releases."""
     records = []
-    for number, line in enumerate(path.read_bytes().splitlines(), 1):
+    for number, line in enumerate(content.splitlines(), 1):
         try:
             if line.strip():
                 records.append({**json.loads(line)})
@@ -96,10 +103,10 @@ def holdout_records(folder: Path) -> list[Json]:
     return records
 
 
-def edits(lock: Lock, records: list[Json]) -> dict[str, list[str]]:
+def _edits(cases: dict[str, LockedCase], records: list[Json]) -> dict[str, list[str]]:
     """The ids that were changed, added or removed. The order of lines and keys, and spacing, are no edit."""
     found: dict[str, list[str]] = {"changed": [], "added": []}
-    unseen = dict(lock.cases)
+    unseen = dict(cases)
     for record in records:
         name = str(record.get("id"))
         locked = unseen.pop(name, None)
@@ -110,14 +117,22 @@ def edits(lock: Lock, records: list[Json]) -> dict[str, list[str]]:
 
 def verified_holdout(folder: Path) -> list[Json]:
     """The holdout's records, or an error if they are not the ones that were locked."""
-    lock, records = read_lock(folder), holdout_records(folder)
-    if found := edits(lock, records):
+    lock, records = read_lock(folder), _records(_holdout_bytes(folder), folder / HOLDOUT)
+    if (found := _edits(lock.cases, records)) and (lock.pending is None or _edits(lock.pending, records)):
         what = "; ".join(f"{kind}: {some_of(ids)}" for kind, ids in found.items())
         raise RagbenchError(
             f"{folder / HOLDOUT} was edited after it was locked ({what}). Restore it, or put the edits "
             f"on record with: ragbench label {folder / HOLDOUT} --accept-edits"
         )
     return records
+
+
+def accept_edits(folder: Path) -> dict[str, list[str]]:
+    """Lock the holdout as it now is. The history keeps which cases were edited."""
+    content = _holdout_bytes(folder)
+    if found := _edits(read_lock(folder).cases, _records(content, folder / HOLDOUT)):
+        write_holdout(folder, content, "edited by hand", **found)
+    return found
 
 
 def is_holdout(path: Path) -> bool:

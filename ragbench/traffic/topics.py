@@ -1,0 +1,119 @@
+"""The topics of some questions, by spherical k-means, and the topic of any other question among them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ragbench.parallel import batched
+from ragbench.progress import progress
+from ragbench.traffic.embedding import Embedding, Vectors, dense, sums, unit
+
+Numbers = NDArray[np.intp]
+
+_MOST_FITTED = 20_000
+_MOST_TOPICS, _ROWS_A_TOPIC = 30, 10
+_SEED_CANDIDATES, _ROUNDS = 20, 20
+# Centres as alike as this are one topic that k-means cut in two.
+_SAME_TOPIC = 0.5
+# The share of the fitted questions, those farthest from every topic, that sets the bar for "unlike any".
+_UNLIKE_SHARE = 0.01
+_BATCH = 20_000
+
+
+class Topics:
+    """Topics are numbered from 0. The number `unlike`, the last, is for questions unlike any of them."""
+
+    def __init__(
+        self,
+        questions: Sequence[str],
+        embedding: Embedding,
+        rng: np.random.Generator,
+        count: int | None = None,
+    ) -> None:
+        fitted = at_most(questions, _MOST_FITTED, rng)
+        self._embed = embedding(fitted)
+        vectors = self._embed(fitted)
+        wanted = count or int(np.clip(len(fitted) // _ROWS_A_TOPIC, 1, _MOST_TOPICS))
+        members = _k_means(vectors, wanted, rng)
+        if count is None:
+            members = _merge_alike(vectors, members)
+        self._sums = _sums(vectors, members)
+        self._fitted_in = dict(zip(fitted, members.tolist(), strict=True))
+        self.unlike = len(self._sums)
+        # Just under the quantile, so that a topic of equal questions does not fall below its own bar.
+        self._bar = max(np.quantile(self._similarities(fitted).max(axis=1), _UNLIKE_SHARE) - 1e-3, 1e-3)
+
+    def of(self, questions: Sequence[str]) -> Numbers:
+        distinct = list(dict.fromkeys(questions))
+        topics: dict[str, int] = {}
+        with progress("Sorting questions", len(distinct)) as advance:
+            for batch in batched(distinct, _BATCH):
+                similarities = self._similarities(batch)
+                numbers = np.where(
+                    similarities.max(axis=1) < self._bar, self.unlike, similarities.argmax(axis=1)
+                )
+                topics.update(zip(batch, numbers.tolist(), strict=True))
+                advance(len(batch))
+        return np.fromiter(map(topics.__getitem__, questions), np.intp, len(questions))
+
+    def counts(self, numbers: Numbers) -> Numbers:
+        return np.bincount(numbers, minlength=self.unlike + 1)
+
+    def _similarities(self, questions: Sequence[str]) -> np.ndarray:
+        """A fitted question meets its own topic as it would be without it, just as a later question does."""
+        dots = self._embed(questions) @ self._sums.T
+        squares = np.tile(np.sum(self._sums**2, axis=1), (len(questions), 1))
+        own = np.array([self._fitted_in.get(question, -1) for question in questions])
+        cells = np.flatnonzero(own >= 0), own[own >= 0]
+        squares[cells] += 1 - 2 * dots[cells]
+        dots[cells] -= 1
+        return dots / np.sqrt(np.maximum(squares, 1e-2))
+
+
+def at_most(questions: Sequence[str], size: int, rng: np.random.Generator) -> list[str]:
+    """A random sample, in random order."""
+    return [
+        questions[index] for index in rng.choice(len(questions), min(size, len(questions)), replace=False)
+    ]
+
+
+def _k_means(vectors: Vectors, count: int, rng: np.random.Generator) -> Numbers:
+    members = (vectors @ _seeds(vectors, count, rng).T).argmax(axis=1)
+    for _ in range(_ROUNDS):
+        earlier = members = _renumbered(members)
+        members = (vectors @ unit(_sums(vectors, members)).T).argmax(axis=1)
+        if np.array_equal(members, earlier):
+            break
+    return _renumbered(members)
+
+
+def _seeds(vectors: Vectors, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Greedy k-means++: of some questions far from every seed so far, the one near the most others."""
+    seeds: list[np.ndarray] = []
+    nearest = np.zeros(vectors.shape[0])
+    while len(seeds) < count and (far := np.maximum(0.999 - nearest, 0) ** 2).any():
+        candidates = dense(vectors[rng.choice(len(far), _SEED_CANDIDATES, p=far / far.sum())])
+        reached = np.maximum(vectors @ candidates.T, nearest[:, None])
+        best = reached.sum(axis=0).argmax()
+        seeds.append(candidates[best])
+        nearest = reached[:, best]
+    return np.array(seeds)
+
+
+def _merge_alike(vectors: Vectors, members: Numbers) -> Numbers:
+    while True:
+        centres = unit(_sums(vectors, members))
+        alike = np.triu(centres @ centres.T, 1)
+        if alike.max() < _SAME_TOPIC:
+            return members
+        kept, merged = np.unravel_index(alike.argmax(), alike.shape)
+        members = _renumbered(np.where(members == merged, kept, members))
+
+
+def _renumbered(members: Numbers) -> Numbers:
+    return np.unique(members, return_inverse=True)[1]
+
+
+def _sums(vectors: Vectors, members: Numbers) -> np.ndarray:
+    return dense(sums(vectors, members))
