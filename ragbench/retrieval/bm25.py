@@ -126,4 +126,4 @@ def _keyword_retriever(settings: Bm25 | Bm25Okapi, source: Source, identity: Jso
         return rankings
 
     index = (source.chunks.fingerprint, settings.model_dump(), Stemmer.version())
-    return Retriever(cached_ranker(source.workspace, index, rank), identity.copy)
+    return Retriever(cached_ranker(source.workspace, index, rank), identity.copy, content=index)

@@ -9,7 +9,6 @@ from functools import cached_property
 from ragbench.cache import digest
 from ragbench.errors import RagbenchError
 from ragbench.model import Corpus, Document, Passage
-from ragbench.parallel import batched
 from ragbench.progress import track
 from ragbench.retrieval.chunkers import ChunkerSettings, PythonChunker, Span, Split, TokenChunker
 from ragbench.retrieval.reuse import code_version
@@ -19,7 +18,7 @@ from ragbench.workspace import Workspace
 class Chunks:
     """Indexing gives the text that a chunk is searched by."""
 
-    def __init__(self, corpus: Corpus, corpus_hash: str, table: array, titles: bool) -> None:
+    def __init__(self, corpus: Corpus, corpus_hash: str | None, table: array, titles: bool) -> None:
         self._documents = list(corpus.values())
         self._owners, self._starts, self._ends = table[0::3], table[1::3], table[2::3]
         self._titles = titles
@@ -68,12 +67,8 @@ def titled(title: str | None, text: str) -> str:
     return f"{title} {text}" if title else text
 
 
-def corpus_hash(corpus: Corpus) -> str:
-    return digest([digest(batch) for batch in batched(corpus.values(), 1000)])
-
-
 def chunk_corpus(
-    corpus: Corpus, content: str, chunker: ChunkerSettings | None, titles: bool, workspace: Workspace
+    corpus: Corpus, content: str | None, chunker: ChunkerSettings | None, titles: bool, workspace: Workspace
 ) -> Chunks:
     """`content` is the corpus's hash."""
     if chunker is None:

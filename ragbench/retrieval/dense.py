@@ -53,7 +53,7 @@ class Dense(EmbedderSettings):
     def retriever(self, source: Source) -> Retriever:
         source.require_corpus(self.type)
         search = _DenseSearch(self, source)
-        return Retriever(search.rank, search.identity.copy)
+        return Retriever(search.rank, search.identity.copy, content=search.key)
 
 
 class _DenseSearch:
@@ -74,10 +74,8 @@ class _DenseSearch:
         model = {**embedder.identity, "prompts": embedder.prompts, "similarity": self._similarity}
         self.identity: Json = {"model": self._name, **model}
         self._vectors_key = digest("vectors", self._chunks.fingerprint, model)
-        self._key = (self._vectors_key, self._index.model_dump())
-        self._cached = cached_ranker(
-            self._workspace, self._key, self._rank, exact=self._index.type == "exact"
-        )
+        self.key = (self._vectors_key, self._index.model_dump())
+        self._cached = cached_ranker(self._workspace, self.key, self._rank, exact=self._index.type == "exact")
 
     def rank(self, queries: Sequence[Query], depth: int) -> list[Ranking]:
         rankings = self._cached(queries, depth)
@@ -139,7 +137,7 @@ class _DenseSearch:
             shares = [(got[:10] >= best[:10][-1]).sum() / len(best[:10]) for (_, got), (_, best) in pairs]
             return float(sum(shares) / len(shares))
 
-        kept = remembered(self._workspace, (self._key, questions, depth), measure)
+        kept = remembered(self._workspace, (self.key, questions, depth), measure)
         self.identity["recall_against_exact"] = round(kept, 4)
         self._workspace.note(
             f"The {self._index.type.upper()} index found {kept:.1%} of the top {min(depth, 10)} that exact "

@@ -1,6 +1,7 @@
 """Retrievers that are not ragbench's: the user's code, their service, or a record of what they returned."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
@@ -14,6 +15,8 @@ from ragbench.parallel import ordered_map, threads
 from ragbench.retrieval.ranking import Ranking, Retriever
 from ragbench.retrieval.source import Source
 from ragbench.settings import Settings
+
+_DEEPEST_TREC_RANK = 100_000
 
 
 def _ranking(output: Reply | Row) -> Ranking:
@@ -49,7 +52,7 @@ class Recorded(Settings):
 
     def retriever(self, source: Source) -> Retriever:
         workspace = source.workspace
-        recorded = workspace.once(self, lambda: self._read(source))
+        recorded = workspace.once(self, lambda: _read(workspace.path(self.path)))
 
         def rank(queries: Sequence[Query], depth: int) -> list[Ranking]:
             if missing := [query.id for query in queries if query.id not in recorded]:
@@ -60,13 +63,23 @@ class Recorded(Settings):
             return [recorded.get(query.id, Ranking([], [])).top(depth) for query in queries]
 
         content = workspace.once((self, "hash"), lambda: digest(recorded))
-        return Retriever(rank, lambda: {"content": content}, reads_chunks=False)
+        return Retriever(rank, lambda: {"content": content}, reads_chunks=False, content=content)
 
-    def _read(self, source: Source) -> dict[str, Ranking]:
-        from ragbench.formats.rows import read_rows
 
-        path = source.workspace.path(self.path)
+def _read(path: Path) -> dict[str, Ranking]:
+    from ragbench.formats.rows import read_rows
+    from ragbench.formats.trec import is_trec_run
+
+    if is_trec_run(path):
+        from ragbench.formats.trec_run import read_trec_run
+
+        rows = read_trec_run(path, [], _DEEPEST_TREC_RANK)
+    else:
         rows = list(read_rows(path))
-        if all(row.contexts is None for row in rows):
-            raise RagbenchError(f"{path}: no row has `contexts`, so it records no ranking.")
-        return {row.id: _ranking(row) for row in rows}
+    if all(row.contexts is None for row in rows):
+        raise RagbenchError(f"{path}: no row has `contexts`, so it records no ranking.")
+    if cut := next((row for row in rows if any(passage.rank for passage in row.contexts or [])), None):
+        raise RagbenchError(
+            f"{cut.where}: this ranking has gaps, as those of a saved run do. Give the original outputs."
+        )
+    return {row.id: _ranking(row) for row in rows}

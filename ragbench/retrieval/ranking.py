@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from ragbench.model import Json, Passage, Query
 
@@ -29,6 +30,8 @@ class Retriever:
     # What the settings do not show, such as a model's revision. It goes in the manifest.
     identity: Callable[[], Json] = dict
     reads_chunks: bool = True
+    # All that its rankings depend on, or None for the user's code and services, which can change unseen.
+    content: Any = None
 
 
 def milliseconds_since(began: float) -> float:

@@ -63,6 +63,7 @@ class Hybrid(Settings):
             rank,
             lambda: {"retrievers": [part.identity() for part in parts]},
             any(part.reads_chunks for part in parts),
+            contents if all(contents := [part.content for part in parts]) else None,
         )
 
 

@@ -1,6 +1,7 @@
 """The whole retrieval stage: chunks, a retriever and perhaps a reranker."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from ragbench.model import Corpus, Json, Query, Reply
 from ragbench.retrieval.chunkers import Span
@@ -25,6 +26,14 @@ class Searcher:
     def identity(self) -> Json:
         """Read it after searching, which adds what it finds out, such as how many chunks were cut short."""
         return self._retriever.identity() | ({"reranker": self._reranker.identity} if self._reranker else {})
+
+    @property
+    def content(self) -> Any:
+        """With the settings, all that its results depend on. None when the user's code has a part."""
+        return self._retriever.content and (
+            self._retriever.content,
+            self._reranker and self._reranker.identity,
+        )
 
     def search(self, queries: Sequence[Query], depth: int) -> list[Reply]:
         if not self._reranker:
