@@ -1,5 +1,6 @@
 """What the benchmarks share: where things are, timing a whole process, and printing a table."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -13,6 +14,9 @@ ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("RAGBENCH_DATA", ROOT.parent / "shared" / "data")).absolute()
 WORK = ROOT / "benchmarks" / ".work"
 RAGBENCH = [sys.executable, "-m", "ragbench"]
+
+# pip compiles what it installs, as it did the peers. An editable install may not be.
+compileall.compile_dir(ROOT / "ragbench", quiet=1)
 
 
 @dataclass

@@ -61,7 +61,7 @@ class Config(Settings):
     name: str = Field("run", description="Names the run and its folder.", coerce_numbers_to_str=True)
     corpus: Source = Field(None, description="A file of documents, or a folder of them.")
     cases: Source = Field(None, description="A file of labelled cases.")
-    dataset: str | None = Field(None, description="A BEIR folder or a SQuAD file, for both corpus and cases.")
+    dataset: Source = Field(None, description="A BEIR folder or a SQuAD file, for both corpus and cases.")
     split: str | None = Field(None, description="Which qrels of a BEIR folder to use.")
     input: InputSettings = Field(default_factory=InputSettings, description="How to read the files.")
     retrieval: RetrievalSettings | None = None

@@ -1,6 +1,7 @@
 """The row types. One flat shape serves labelled cases, recorded outputs and traffic logs."""
 
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, Literal, TypedDict
 
 Json = dict[str, Any]
@@ -66,6 +67,8 @@ class Query:
     history: list[Json] = field(default_factory=list)
     # Part of every cache key, so that each repeat is a call of its own.
     repeat: int = 0
+    # The closed-book control: the generator is meant to answer from memory.
+    closed_book: bool = False
 
 
 @dataclass(slots=True)
@@ -139,9 +142,6 @@ class Row:
         """The window: the passages that the generator saw."""
         return (self.contexts or [])[: self.window]
 
-    def query(self, repeat: int = 0) -> Query:
-        return Query(self.id, self.question, self.history, repeat)
-
 
 @dataclass(slots=True)
 class Fault:
@@ -177,6 +177,17 @@ def set_fields(item: Passage | Gold | Fault) -> Json:
     return {name: value for name in item.__slots__ if (value := getattr(item, name)) is not None}
 
 
+def _passage_to_json(passage: Passage) -> Json:
+    # Most passages of a deep ranking are an id and a score, and there can be millions.
+    if passage.id is not None and passage.score is not None and _OTHER_FIELDS(passage) == _NO_OTHER_FIELDS:
+        return {"id": passage.id, "score": passage.score}
+    return set_fields(passage)
+
+
+_OTHER_FIELDS = attrgetter(*(name for name in Passage.__slots__ if name not in ("id", "score")))
+_NO_OTHER_FIELDS = _OTHER_FIELDS(Passage())
+
+
 def _gold_to_json(item: Gold) -> Json:
     fields = set_fields(item)
     if item.grade == 1:
@@ -194,7 +205,7 @@ def row_to_json(row: Row) -> Json:
     if row.gold:
         record["gold"] = [_gold_to_json(item) for item in row.gold]
     if row.contexts:
-        record["contexts"] = [set_fields(passage) for passage in row.contexts]
+        record["contexts"] = list(map(_passage_to_json, row.contexts))
     if row.assertions:
         record["assert"] = record.pop("assertions")
     return record

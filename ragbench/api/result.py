@@ -20,11 +20,24 @@ class Exit(IntEnum):
     INCONCLUSIVE = 3
 
 
-def plain_console(**options: Any) -> "Console":
-    """A console on which users' text stays text: `[bold]` in an answer is printed, not obeyed."""
-    from rich.console import Console
+_CONTROL_CODES = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
 
-    return Console(markup=False, emoji=False, highlight=False, **options)
+
+def printable(text: str) -> str:
+    return text.translate(_CONTROL_CODES)
+
+
+def plain_console(**options: Any) -> "Console":
+    """A console on which users' text stays text: `[bold]` or an escape code in an answer is not obeyed."""
+    from rich.console import Console
+    from rich.segment import Segment
+
+    class PlainConsole(Console):
+        def render(self, renderable: Any, options: Any = None) -> Iterable[Segment]:
+            for text, style, control in super().render(renderable, options):
+                yield Segment(text if control else printable(text), style, control)
+
+    return PlainConsole(markup=False, emoji=False, highlight=False, **options)
 
 
 class Result(dict[str, Any]):

@@ -59,4 +59,4 @@ def save_experiment(experiment: Experiment, out: PathLike | None) -> Run:
         data = {"corpus": experiment.inputs.corpus_hash}
         return {"command": "run", "subset": experiment.subset, "system": experiment.identity, "data": data}
 
-    return save_run(experiment.evaluation, experiment.graded(), out, describe)
+    return save_run(experiment.evaluation, experiment.graded, out, describe)

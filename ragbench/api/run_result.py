@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ragbench.api.result import Exit, Result
-from ragbench.errors import counted
 from ragbench.files import PathLike
 from ragbench.formats.run_folder import SavedRun, default_folder, writing_run
 from ragbench.metrics import MAX_ERROR_SHARE
-from ragbench.model import Json
+from ragbench.model import Json, as_list
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -36,8 +35,6 @@ class Run(Result):
         return SavedRun(self.path, self).cases()
 
     def records(self) -> Iterator[Json]:
-        from ragbench.model import as_list
-
         for case in self.rows():
             slices = ", ".join(as_list(case.get("slice"))) or None
             yield {name: case.get(name) for name in _FRAME_COLUMNS} | {"slice": slices} | case["scores"]
@@ -52,16 +49,10 @@ class DryRun(Result):
     """The model calls that a run would make."""
 
     def show(self, console: "Console") -> None:
-        usage = self["usage"]
-        console.print("Dry run: no model was called, and nothing was saved.", style="bold")
-        for name, model in usage["by_model"].items() if usage else ():
-            cost = "cost unknown" if model["cost"] is None else f"costing about {model['cost']:.4g}"
-            console.print(
-                f"{name}: about {counted(model['calls'], 'call')} ({model['cached']:,} more are cached), "
-                f"{model['input_tokens']:,} tokens in and {model['output_tokens']:,} out, {cost}."
-            )
-        if not usage:
-            console.print("This run makes no model calls.")
+        from ragbench.render.usage import usage_sentence
+
+        console.print(usage_sentence(self["usage"]), style="bold")
+        console.print("No request was sent, and nothing was saved.")
         for note in self["notes"]:
             console.print(f"Note: {note}")
 
@@ -76,12 +67,15 @@ def dry_run_of(evaluation: "Evaluation", cases: Iterable[Json]) -> DryRun:
 
 
 def save_run(
-    evaluation: "Evaluation", cases: Iterable[Json], out: PathLike | None, describe: Callable[[], Json]
+    evaluation: "Evaluation",
+    cases: Callable[[], Iterable[Json]],
+    out: PathLike | None,
+    describe: Callable[[], Json],
 ) -> Run:
     from ragbench.render.run_page import run_page
 
     folder = default_folder(evaluation.config.name) if out is None else Path(out)
     with writing_run(folder) as writer:
-        summary = evaluation.summarise(cases, writer, describe)
+        summary = evaluation.summarise(cases(), writer, describe)
         writer.commit(summary, run_page(summary, writer.cases()))
     return Run(summary, folder)

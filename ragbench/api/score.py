@@ -1,6 +1,6 @@
 """`ragbench score`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from ragbench.model import Corpus, Json, Row
 from ragbench.pipeline.evaluation import Evaluation
 from ragbench.pipeline.experiment import measures_for, window_rule
 from ragbench.pipeline.inputs import as_path, hash_corpus, load_corpus, read_cases
-from ragbench.pipeline.recorded import Recorded, unanswered_as_errors
+from ragbench.pipeline.recorded import Recorded, shares_an_id, unanswered_as_errors
 from ragbench.pipeline.score_retrieval import RetrievalScorer
 from ragbench.pipeline.survey import survey_rows
 from ragbench.pipeline.window import WindowRule
@@ -63,7 +63,11 @@ def score(
             labelled = None if cases is None else _cases_for_saved(saved, cases, settings)
         else:
             window = WindowRule(k) if k else window_rule(settings.retrieval, own_retriever=False)
+            rows = list(rows) if isinstance(rows, Iterator) else rows
             documents, labelled = _corpus_and_cases(corpus, cases, settings, workspace)
+            if labelled and cases is None and not shares_an_id(rows, labelled, settings.input):
+                workspace.note("No row has the id of one of the config's cases, so those were not used.")
+                documents, labelled = documents if corpus is not None else None, None
         shown = saved.summary["manifest"] if saved and not k else {"k": window.k, "budget": window.budget}
         names = [metrics] if isinstance(metrics, str) else metrics
         measures = measures_for(settings, replace(window, k=shown["k"], budget=shown["budget"]), names)
@@ -95,7 +99,7 @@ def score(
             window_size = {"k": shown["k"], "budget": shown["budget"]}
             return {"command": "score", **origin, **window_size, "scored": sources, "extra": recorded.extra}
 
-        return save_run(evaluation, graded, out, describe)
+        return save_run(evaluation, lambda: graded, out, describe)
 
 
 def _default_config(rows: Any, saved: SavedRun | None) -> Json:

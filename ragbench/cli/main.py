@@ -1,5 +1,6 @@
 """The `ragbench` program."""
 
+import gc
 import signal
 import sys
 from importlib import import_module
@@ -9,7 +10,7 @@ from typing import Annotated
 import typer
 
 import ragbench
-from ragbench.api.result import Exit
+from ragbench.api.result import Exit, printable
 from ragbench.errors import RagbenchError
 
 COMMANDS = (
@@ -53,6 +54,8 @@ def build_app() -> typer.Typer:
 def main() -> None:
     # A polite kill unwinds like Ctrl-C, so that partial folders are removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Rows are many small objects with no cycles, so frequent collection only costs time.
+    gc.set_threshold(100_000, 20, 100)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         build_app()(prog_name="ragbench")
@@ -63,5 +66,5 @@ def main() -> None:
 
 
 def _refuse(message: str) -> None:
-    print(f"Error: {message}", file=sys.stderr)
+    print(f"Error: {printable(message)}", file=sys.stderr)
     sys.exit(Exit.BAD_INPUT)

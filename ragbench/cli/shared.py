@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from ragbench.api.result import Result, plain_console
+from ragbench.api.result import Result, plain_console, printable
 from ragbench.errors import RagbenchError
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON; all else goes to stderr.")]
@@ -54,7 +54,7 @@ def finish(verb: Callable[[], Result], as_json: bool) -> NoReturn:
     if as_json:
         sys.stdout.buffer.write(to_json(result, indent=True))
         for note in result.get("notes", []):
-            print(f"Note: {note}", file=sys.stderr)
+            print(f"Note: {printable(note)}", file=sys.stderr)
     else:
         result.show(plain_console(width=None if sys.stdout.isatty() else 110))
     raise typer.Exit(result.exit_code)

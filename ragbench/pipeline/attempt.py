@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ragbench.model import Grade, Json, Passage, Row
+from ragbench.model import Grade, Json, Passage, Query, Row
 
 
 @dataclass(slots=True)
@@ -23,6 +23,12 @@ class Attempt:
     labelled_ranks: set[int] = field(default_factory=set)
     # Filled by the graders.
     grades: dict[str, Grade] = field(default_factory=dict)
+
+    @property
+    def query(self) -> Query:
+        return Query(
+            self.row.id, self.row.question, self.row.history, self.repeat, self.control == "closed_book"
+        )
 
     @property
     def gold_present(self) -> bool | None:

@@ -113,6 +113,7 @@ class Evaluation:
             "versions": {"ragbench": ragbench.__version__, "python": platform.python_version()},
             "graders": self.panel.manifest() if self.panel else {},
             "models": sorted(summary.models),
+            "dropped_parameters": (ledger_of(self.workspace).summary() or {}).get("dropped_parameters", {}),
             "cases_sha256": writer.checksum,
         }
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 
 from ragbench.apps.caller import Caller, attempt
 from ragbench.config import Config
@@ -15,6 +16,7 @@ from ragbench.pipeline.inputs import Inputs, load_inputs, without_outputs
 from ragbench.pipeline.score_retrieval import RetrievalScorer
 from ragbench.pipeline.survey import survey_rows
 from ragbench.pipeline.window import WindowRule
+from ragbench.progress import progress
 from ragbench.retrieval.ir_measures_bridge import measures_named
 from ragbench.retrieval.measures import EVERY_RANK, Measure, default_names
 from ragbench.retrieval.oracle import oracle_window
@@ -140,7 +142,7 @@ class Experiment:
             evaluation.scorer.chunk_spans = self.searcher.chunk_spans
             attempts = self._retrieve(attempts, self.searcher)
         if self.system:
-            attempts = _ask(attempts, self.system)
+            attempts, evaluation.survey.has_contexts = _any_sources(_ask(attempts, self.system), len(cases))
         return evaluation.cases(
             self._with_controls(attempts, controls, rounds[-1]),
             len(cases) * (len(rounds) + len(controls)),
@@ -160,7 +162,7 @@ class Experiment:
 
     def _retrieve(self, attempts: Iterator[Attempt], searcher: Searcher) -> Iterator[Attempt]:
         for batch in batched(attempts, _SEARCH_BATCH):
-            replies = searcher.search([one.row.query(one.repeat) for one in batch], self.depth)
+            replies = searcher.search([one.query for one in batch], self.depth)
             for one, reply in zip(batch, replies, strict=True):
                 one.row.contexts, one.candidates = reply.contexts, reply.candidates
                 one.row.error, one.row.latency_ms = reply.error, reply.latency_ms
@@ -190,7 +192,7 @@ def _take(row: Row, reply: Reply) -> None:
 
 def _ask(attempts: Iterator[Attempt], system: Caller) -> Iterator[Attempt]:
     def ask(one: Attempt) -> Attempt:
-        reply = attempt(system.call, one.row.query(one.repeat))
+        reply = attempt(system.call, one.query)
         one.row.contexts = reply.contexts
         _take(one.row, reply)
         return one
@@ -198,10 +200,22 @@ def _ask(attempts: Iterator[Attempt], system: Caller) -> Iterator[Attempt]:
     return ordered_map(ask, attempts, threads(system.concurrency))
 
 
+def _any_sources(attempts: Iterator[Attempt], count: int) -> tuple[Iterator[Attempt], bool]:
+    """An app that never shows its sources has no retrieval to measure, which differs from finding nothing."""
+    seen = []
+    with progress("Asking", count) as advance:
+        for one in attempts:
+            seen.append(one)
+            advance(1)
+            if one.row.contexts is not None:
+                return chain(seen, attempts), True
+    return iter(seen), False
+
+
 def _generate(attempts: Iterator[Attempt], generator: Caller) -> Iterator[Attempt]:
     def generate(one: Attempt) -> Attempt:
         if one.row.error is None:
-            _take(one.row, attempt(generator.call, one.row.query(one.repeat), one.row.shown))
+            _take(one.row, attempt(generator.call, one.query, one.row.shown))
         return one
 
     return ordered_map(generate, attempts, threads(generator.concurrency))

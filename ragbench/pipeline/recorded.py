@@ -54,7 +54,6 @@ class Recorded:
 
             rows = read_trec_run(path, self._cases, max(KEPT_TOP, k or 0))
             return lambda: map(Attempt, rows)
-        source = list(source) if isinstance(source, Iterator) else source
         return lambda: map(Attempt, read_rows(source, options))
 
     def _stream(self) -> Iterator[Attempt]:
@@ -77,6 +76,11 @@ class Recorded:
                 f"{self.name}: no output has the id of a case. Outputs: {some_of(self.extra, 3) or 'none'}. "
                 f"Cases: {some_of([case.id for case in cases], 3)}. Give both sides the same ids."
             )
+
+
+def shares_an_id(source: Any, cases: list[Row], options: InputSettings) -> bool:
+    path, ids = as_path(source), {case.id for case in cases}
+    return bool(path and is_trec_run(path)) or any(row.id in ids for row in read_rows(source, options))
 
 
 def _missing(case: Row) -> Attempt:

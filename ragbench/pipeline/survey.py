@@ -47,11 +47,11 @@ def survey_rows(rows: Iterable[Row], judge: JudgeSettings | None) -> Survey:
         if row.contexts and not survey.ids_name_documents:
             documents = {item.id for item in row.gold if item.id and not item.by_id}
             survey.ids_name_documents = bool(documents) and any(p.id in documents for p in row.contexts)
-        if row.assertions:
+        if row.assertions or row.threshold is not None:
             from ragbench.grading.assertions.settings import validate_assertions
 
             validate_assertions(row, judge)
-            survey.has_assertions = True
+            survey.has_assertions |= bool(row.assertions)
         cases.update(orjson.dumps([row.id, row.question, row.history], default=str))
         labels.update(orjson.dumps([row.id, row.references, row.gold, row.needs, row.answerable]))
     survey.cases_hash, survey.labels_hash = cases.hexdigest()[:16], labels.hexdigest()[:16]

@@ -86,6 +86,8 @@ class Matcher:
 
     def _held(self, row: Row, match: Match, item: Gold, found: int) -> int | None:
         """A chunk of the right document is not yet the evidence: it must hold the reference too."""
+        if not self.corpus and all(passage.doc is None for passage in row.contexts or []):
+            return found
         passages = [(rank, p) for rank, p in ranked(row.contexts) if rank >= found and item.id in names_of(p)]
         if self._is_whole(passages[0][1], item):
             return found

@@ -31,6 +31,8 @@ def credited_passages(row: Row) -> tuple[dict[str, int], list[int]]:
     first: dict[str, int] = {}
     relevant: dict[object, int] = {}
     for rank, passage in ranked(row.contexts):
+        if passage.id is not None and passage.id not in grades and passage.doc not in grades:
+            continue
         for name in names_of(passage):
             if name is not None and name in grades:
                 first.setdefault(name, rank)
