@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 
 from ragbench.formats.limits import MAX_LITERAL_CHARACTERS
+from ragbench.formats.options import setting
 from ragbench.formats.values import BadValue, plain, shown
 
 _STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
@@ -39,6 +40,11 @@ def structure_in(cell: str) -> Any:
         return None
 
 
+def maybe_structure(value: Any) -> Any:
+    found = structure_in(value) if type(value) is str else None
+    return value if found is None else found
+
+
 def _python_literal(cell: str) -> Any:
     with warnings.catch_warnings(action="ignore"):
         # Strings are taken one by one: numpy writes ['a' 'b'], which Python would join into one.
@@ -58,7 +64,7 @@ def split_ids(cell: str) -> list[str]:
     if (len(ids) == 1 and "," in cell) or cell.lstrip().startswith("["):
         raise BadValue(
             f"{shown(cell)} may be one id or several; "
-            'write a list such as ["a", "b"], or set input.list_separator to ","'
+            'write a list such as ["a", "b"], or split it with ' + setting("list_separator", """'","'""")
         )
     return ids
 

@@ -9,8 +9,9 @@ from ragbench.formats.documents import DOCUMENT_SUFFIXES, folder_documents, read
 from ragbench.formats.layout import column_names, find_column, value_at
 from ragbench.formats.names import DOCUMENT_NAMES, columns_by_field
 from ragbench.formats.options import InputSettings
+from ragbench.formats.squad import article_documents, is_article
 from ragbench.formats.streams import suffix_of
-from ragbench.formats.tables import Source, read_records
+from ragbench.formats.tables import Source, peeked, read_records
 from ragbench.formats.values import BadValue, identifier, shown, text
 from ragbench.model import Corpus, Document, Json
 
@@ -47,7 +48,10 @@ def _documents(
             yield str(path), read_document(path, identifier(path.name), options.encoding)
             return
     shape, columns = None, _Columns()
-    for where, record in read_records(source, options):
+    if isinstance(source, Mapping) and all(isinstance(value, str) for value in source.values()):
+        source = [{"id": key, "text": value} for key, value in source.items()]
+    first, records = peeked(read_records(source, options))
+    for where, record in article_documents(records) if is_article(first) else records:
         if record.keys() != shape:
             shape, columns = record.keys(), _columns(record, options.map, where)
         yield where, _document(record, columns, where)
@@ -58,7 +62,7 @@ def _columns(record: Json, mapping: Mapping[str, str], where: str) -> _Columns:
         field: (name, ()) for field, name in columns_by_field(DOCUMENT_NAMES, record).items()
     }
     for field in DOCUMENT_NAMES:
-        if field in mapping and (found := find_column(mapping[field], record)):
+        if field in mapping and (found := find_column(mapping[field], tuple(record))):
             columns[field] = found
     for field in ("id", "text"):
         if field not in columns:

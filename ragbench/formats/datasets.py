@@ -8,7 +8,11 @@ from ragbench.files import PathLike
 from ragbench.formats.corpus import read_corpus
 from ragbench.formats.options import InputSettings
 from ragbench.formats.rows import read_rows
-from ragbench.formats.streams import require_path
+from ragbench.formats.run_folder import is_run
+from ragbench.formats.squad import is_article
+from ragbench.formats.streams import require_path, suffix_of
+from ragbench.formats.tables import peeked, read_records
+from ragbench.formats.trec import read_qrels
 from ragbench.model import Corpus, Row
 
 
@@ -22,8 +26,14 @@ def read_dataset(
     elif split is not None:
         raise RagbenchError(f'{folder} has no qrels folder, and so no split "{split}". Remove the key split.')
     else:
-        cases = list(read_rows(_part(folder, "cases"), options))
+        cases = list(read_rows(_part(folder, "cases"), options, joined=True))
     return read_corpus(_part(folder, "corpus"), options, note=note), cases
+
+
+def is_dataset(path: Path, options: InputSettings) -> bool:
+    if path.is_dir():
+        return not is_run(path)
+    return suffix_of(path) == ".json" and is_article(peeked(read_records(path, options))[0])
 
 
 def _part(folder: Path, name: str) -> Path:
@@ -42,8 +52,6 @@ def _part(folder: Path, name: str) -> Path:
 
 
 def _judged_queries(folder: Path, split: str | None, options: InputSettings | None) -> list[Row]:
-    from ragbench.formats.trec import read_qrels
-
     splits = {path.name.partition(".")[0]: path for path in sorted((folder / "qrels").glob("[!.]*"))}
     split = split or (next(iter(splits)) if len(splits) == 1 else "test")
     if split not in splits:
@@ -51,7 +59,7 @@ def _judged_queries(folder: Path, split: str | None, options: InputSettings | No
             f'{folder / "qrels"} has no split "{split}". Set the key split to one of: {", ".join(splits)}.'
         )
     queries_file = _part(folder, "queries")
-    queries = {query.id: query for query in read_rows(queries_file, options)}
+    queries = {query.id: query for query in read_rows(queries_file, options, joined=True)}
     judged = read_qrels(splits[split])
     if unknown := [case.id for case in judged if case.id not in queries]:
         raise RagbenchError(

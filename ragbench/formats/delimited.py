@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -19,21 +20,14 @@ from ragbench.formats.streams import OnBadLine, Records, refuse
 def delimited_records(path: Path, options: InputSettings, on_bad_line: OnBadLine) -> Records:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
     with streams.open_text(path, options.encoding) as file:
-        lines = _decoded(streams.bounded_lines(file, path), path, options.encoding)
+        lines = streams.bounded_lines(file, path)
         top = list(islice(lines, HEADER_WITHIN))
         delimiter = options.delimiter
         if top and (declared := re.fullmatch(r'"?sep=(.)"?\r?\n', top[0])):  # Excel's own convention
             delimiter, top[0] = declared[1], "\n"
         delimiter = delimiter or _delimiter(top, path, options.map)
-        grid = _grid(chain(top, lines), path, delimiter, options.quotes, on_bad_line)
+        grid = _grid(_Lines(chain(top, lines), str(path)), delimiter, options, on_bad_line)
         yield from grid_records(grid, options.map, on_bad_line)
-
-
-def _decoded(lines: Iterable[str], path: Path, encoding: str | None) -> Iterator[str]:
-    for number, line in enumerate(lines, 1):
-        if problem := streams.decoding_problem(line, encoding):
-            raise RagbenchError(f"{path} line {number}: {problem}")
-        yield line
 
 
 def _delimiter(top: list[str], path: Path, mapping: dict[str, str]) -> str:
@@ -42,32 +36,70 @@ def _delimiter(top: list[str], path: Path, mapping: dict[str, str]) -> str:
     def fit(delimiter: str) -> tuple[int, int]:
         lines: list[Line] = [[]]
         with suppress(csv.Error):
-            lines.extend(csv.reader(top, delimiter=delimiter, skipinitialspace=True))
+            lines.extend(csv.reader((line[:10_000] for line in top), delimiter=delimiter))
         header = lines[header_position(lines, mapping)]
         known = known_names(header, mapping)
         return known, 0 if known else len(header)
 
-    return max("\t,;|" if streams.suffix_of(path) in (".tsv", ".tab") else ",;\t|", key=fit)
+    return max(",;\t|" if streams.suffix_of(path) == ".csv" else "\t,;|", key=fit)
+
+
+class _Lines:
+    """Feeds the CSV parser, and can give again the lines that an unclosed quotation mark swallowed."""
+
+    def __init__(self, lines: Iterator[str], name: str) -> None:
+        self._lines, self._name = lines, name
+        self._again: deque[str] = deque()
+        self._number, self._size = 1, 0
+        self.row: list[str] = []
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        line = self._again.popleft() if self._again else next(self._lines)
+        self.row.append(line)
+        self._size += len(line)
+        if self._size > MAX_ROW_CHARACTERS:
+            raise RagbenchError(f"{self.where}: {streams.row_too_long()}")
+        return line
+
+    @property
+    def where(self) -> str:
+        return f"{self._name} line {self._number}"
+
+    def start_row(self) -> None:
+        self._number += len(self.row)
+        self.row, self._size = [], 0
+
+    def end_row_at_its_first_line(self) -> None:
+        self._again.extendleft(reversed(self.row[1:]))
+        del self.row[1:]
 
 
 def _grid(
-    lines: Iterable[str], path: Path, delimiter: str, quotes: bool, on_bad_line: OnBadLine
+    lines: _Lines, delimiter: str, options: InputSettings, on_bad_line: OnBadLine
 ) -> Iterator[tuple[str, Line]]:
-    quoting = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
-    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, strict=True, skipinitialspace=True)
+    quoting = csv.QUOTE_MINIMAL if options.quotes else csv.QUOTE_NONE
+    spaced = delimiter != "\t"
+    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, strict=True, skipinitialspace=spaced)
     while True:
-        where = f"{path} line {reader.line_num + 1}"
+        lines.start_row()
+        problem = None
         try:
             cells = next(reader)
         except StopIteration:
             return
-        except csv.Error as error:
-            if "field limit" in str(error):
-                raise RagbenchError(f"{where}: {streams.row_too_long()}") from None
-            refuse(
-                f"{where}: a quotation mark opens a cell and does not close it ({error}). Double the marks "
-                "inside a quoted cell, or set input.quotes to false if this file quotes nothing.",
-                on_bad_line,
-            )
-            continue
-        yield where, [unguarded(cell) for cell in cells]
+        except csv.Error:
+            lines.end_row_at_its_first_line()
+            # Most TSV files quote nothing, and a quotation mark in them is text.
+            cells = lines.row[0].rstrip("\r\n").split(delimiter)
+            if delimiter != "\t":
+                problem = (
+                    "a quotation mark opens a cell and does not close at its end. "
+                    'Put the whole cell in quotation marks, and double those inside it: "say ""hi""".'
+                )
+        if problem := streams.decoding_problem("".join(lines.row), options.encoding) or problem:
+            refuse(f"{lines.where}: {problem}", on_bad_line)
+        else:
+            yield lines.where, [unguarded(cell) for cell in cells]

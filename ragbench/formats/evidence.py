@@ -13,10 +13,7 @@ _GOLD_KEYS = frozenset(GOLD_NAMES)
 
 
 def passages(items: list[Any]) -> list[Passage]:
-    result = [_passage(item) for item in items]
-    if any(passage.rank is not None for passage in result):
-        _settle_ranks(result)
-    return result
+    return [_passage(item) for item in items]
 
 
 def _passage(item: Any) -> Passage:
@@ -34,7 +31,7 @@ def _passage(item: Any) -> Passage:
         score=None if (value := get("score")) is None else number(value),
         url=None if (value := get("url")) is None else text(value),
         title=None if (value := get("title")) is None else text(value),
-        rank=None if (value := get("rank")) is None else count(value),
+        rank=value if type(value := get("rank")) is int else None,
     )
     if passage.id is None and passage.text is None and passage.doc is None and passage.url is None:
         raise BadValue(f'a passage needs an "id" or a "text", but this one has the keys {shown(list(item))}')
@@ -64,16 +61,24 @@ def _keys_by_field(kind: str, keys: tuple[str, ...]) -> dict[str, str]:
     return found
 
 
-def _settle_ranks(ranking: list[Passage]) -> None:
-    """Ranks are kept only where they show that passages were left out, as a saved run's do."""
-    first = ranking[0].rank
-    previous = -1 if first == 0 else 0
-    for position, passage in enumerate(ranking, 1):
+def without_ranks(ranking: list[Passage]) -> list[Passage]:
+    """List order is rank. A passage's own may date from before a reranker or a filter."""
+    for passage in ranking:
+        passage.rank = None
+    return ranking
+
+
+def check_ranks(ranking: list[Passage], retrieved: int) -> None:
+    """A saved run keeps part of a deep ranking, and gives the rank of each passage that follows a gap."""
+    previous = 0
+    for passage in ranking:
         rank = previous + 1 if passage.rank is None else passage.rank
-        if rank <= previous:
-            raise BadValue(f"rank {rank} follows rank {previous}; list the passages in order of rank")
-        previous, rank = rank, rank + (first == 0)
-        passage.rank = None if rank == position else rank
+        if not previous < rank <= retrieved:
+            raise BadValue(
+                f'"retrieved" is {retrieved}, but a passage has rank {rank}, after rank {previous}. '
+                "List the passages in order, or set the column aside with --map metadata=retrieved"
+            )
+        previous = rank
 
 
 def _span(start: Any, end: Any) -> tuple[int, int]:

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import orjson
-
+from ragbench.files import to_json
 from ragbench.formats import evidence, values
-from ragbench.formats.cells import split_ids, split_on_bars, split_passages, structure_in
-from ragbench.formats.layout import Column
+from ragbench.formats.cells import maybe_structure, split_ids, split_on_bars, split_passages, structure_in
+from ragbench.formats.layout import Column, metric_name
 from ragbench.formats.names import fold
 from ragbench.formats.options import InputSettings
 from ragbench.formats.values import BadValue, expected, is_placeholder, plain, tidy_text
@@ -34,7 +33,7 @@ def reader_for(column: Column, options: InputSettings, in_cells: bool) -> Reader
         split = _split_on(options.list_separator) if field == "slice" else None
         return partial(_one_or_more, split, in_cells or fold(column.name) == "groundtruths")
     if field == "signal" and in_cells:
-        return _maybe_structure
+        return maybe_structure
     return _SCALARS[field]
 
 
@@ -90,11 +89,6 @@ def _one_or_more(split: Splitter | None, in_cells: bool, value: Any) -> str | li
     ] or None
 
 
-def _maybe_structure(value: Any) -> Any:
-    found = structure_in(value) if type(value) is str else None
-    return value if found is None else found
-
-
 def turns(items: list[Any]) -> list[Json]:
     result = []
     for item in items:
@@ -123,7 +117,8 @@ def _assertions(items: list[Any]) -> list[Json]:
     for item in items:
         if type(item) is not dict:
             raise expected('an assertion, such as {"type": "contains", "value": "..."}', item)
-    return plain(items)
+    # A frame gives every assertion the keys of all the others.
+    return [{key: value for key, value in item.items() if value is not None} for item in plain(items)]
 
 
 def _needs(value: Any) -> str:
@@ -136,11 +131,11 @@ def _needs(value: Any) -> str:
 def _error(value: Any) -> str | None:
     if not value or is_placeholder(value) or str(value).strip().lower() in ("false", "0", "no"):
         return None
-    return orjson.dumps(plain(value)).decode() if type(value) in (dict, list) else values.text(value)
+    return _as_text(value)
 
 
-def _prompt(value: Any) -> str:
-    return orjson.dumps(plain(value)).decode() if type(value) in (dict, list) else values.text(value)
+def _as_text(value: Any) -> str:
+    return to_json(plain(value)).decode().rstrip() if type(value) in (dict, list) else values.text(value)
 
 
 def _label(value: Any, decimal: str | None) -> float | None:
@@ -171,11 +166,13 @@ def _metadata(value: Any, decimal: str | None) -> Any:
 def _keyed(field: str, entry: Reader, value: Any) -> Json | None:
     if is_placeholder(value):
         return None
-    found = _maybe_structure(value)
+    found = maybe_structure(value)
     if type(found) is not dict:
         if field == "metadata":
             return {field: entry(value)}
         raise expected('keys and values, such as {"name": 1}', value)
+    if field in ("labels", "scores"):
+        found = {metric_name(key): item for key, item in found.items()}
     read = {key: None if item is None else entry(item) for key, item in found.items()}
     return {key: item for key, item in read.items() if item is not None} if field == "labels" else read
 
@@ -220,5 +217,5 @@ _SCALARS: dict[str, Reader] = {
     "time": _unless_placeholder(tidy_text),
     "signal": plain,
     "arm": _unless_blank(tidy_text),
-    "prompt": _prompt,
+    "prompt": _as_text,
 }

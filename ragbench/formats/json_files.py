@@ -37,7 +37,8 @@ def _opens_a_document(line: str, path: Path) -> bool:
     line = line.strip()
     if line == "{" or re.match(r"\[\s*(\{|\]|$)", line):
         return True
-    return streams.suffix_of(path) == ".json" and (len(line) >= MAX_ROW_CHARACTERS or not line.endswith("}"))
+    is_whole = line.endswith("}") and line.count("{") == line.count("}")
+    return streams.suffix_of(path) == ".json" and not is_whole
 
 
 def _lines(
@@ -80,14 +81,16 @@ def _with_nan(line: str) -> Any:
 def _documents(text: str, path: Path) -> Iterator[tuple[str, Any]]:
     """One document, or several in a row, as jq and OpenTelemetry's console exporter write them."""
     decoder, filled = json.JSONDecoder(), re.compile(r"[^\s\x1a]")
-    position, line = 0, 1
-    counted_to = 0
+    position, counted_to, line = 0, 0, 1
     while start := filled.search(text, position):
+        is_first = position == 0
         line += text.count("\n", counted_to, start.start())
         counted_to = start.start()
         try:
             value, position = decoder.raw_decode(text, start.start())
-            value = plain(value)
+            is_only = is_first and not filled.search(text, position)
+            # The rows inside a single document are checked one by one, so that a message can name them.
+            value = value if is_only else plain(value)
         except json.JSONDecodeError as error:
             problem = f"not valid JSON ({error.msg.lower()}, column {error.colno})"
             raise RagbenchError(f"{path} line {error.lineno}: {problem}.") from None

@@ -1,6 +1,6 @@
 """Which column gives which field."""
 
-from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ragbench.formats import names
@@ -20,7 +20,8 @@ class Column(NamedTuple):
     path: tuple[str, ...] = ()
 
 
-def find_column(wanted: str, columns: Iterable[str]) -> tuple[str, tuple[str, ...]] | None:
+@lru_cache(maxsize=1024)
+def find_column(wanted: str, columns: tuple[str, ...]) -> tuple[str, tuple[str, ...]] | None:
     """The column that --map names, with the path inside it."""
     by_name = {fold(column): column for column in columns} | {column: column for column in columns}
     first, *path = wanted.split(".")
@@ -39,23 +40,28 @@ def value_at(value: Any, path: tuple[str, ...]) -> Any:
     return value
 
 
-def row_layout(columns: tuple[str, ...], mapping: dict[str, str]) -> list[Column]:
-    """Every column with its field. Those that give none are metadata."""
+def holds(record: Json, wanted: str) -> bool:
+    found = find_column(wanted, tuple(record))
+    return found is not None and (not found[1] or value_at(record[found[0]], found[1]) is not None)
+
+
+def row_layout(columns: tuple[str, ...], mapping: dict[str, str], taken: set[str]) -> list[Column]:
+    """Every column with its field, or else as metadata. Other rows give the `taken` fields through --map."""
     layout = _mapped(columns, mapping)
     mapped_columns = {column.name for column in layout if not column.path}
-    mapped_fields = {column.field for column in layout if column.key is None}
+    mapped_fields = taken | {column.field for column in layout if column.key is None}
     unread = [name for name in columns if name not in mapped_columns]
     layout += [column for name in unread if (column := _by_name(name)) and column.field not in mapped_fields]
     if sum(column.field == "scores" and column.key is None for column in layout) > 1:
         # A saved run holds the scores that came in beside its own.
         layout = [column for column in layout if column.name != "scores"]
 
-    fields = {column.field for column in layout}
+    fields = taken | {column.field for column in layout}
     unread = _without(unread, layout)
     layout += [Column(name, field) for field, name in _fallbacks(unread, columns, fields).items()]
     unread = _without(unread, layout)
     for name in unread:
-        _refuse_near_miss(name, {column.field for column in layout})
+        _refuse_near_miss(name, fields | {column.field for column in layout})
     return layout + [Column(name, "metadata", name) for name in unread]
 
 

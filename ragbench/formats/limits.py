@@ -8,6 +8,7 @@ MAX_DEPTH = 64
 MAX_WHOLE_BYTES = 256 * MEGABYTE
 # A cell in Python's notation, other than a list of strings. Its parser takes 500 bytes for each value.
 MAX_LITERAL_CHARACTERS = MEGABYTE
+MAX_WORKBOOK_BYTES = 512 * MEGABYTE  # unzipped
 MAX_SHEET_CELLS = 20_000_000
 
 _ALWAYS_EXPANDS_TO = 512 * MEGABYTE

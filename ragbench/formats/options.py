@@ -1,7 +1,8 @@
 """The options that settle what a file leaves open."""
 
 import io
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -32,7 +33,9 @@ class InputSettings(Settings):
     decimal: Literal[".", ","] | None = Field(
         default=None, description="The decimal mark, for numbers such as 1,234 that could have either."
     )
-    sheet: str | None = Field(default=None, description="The sheet of a workbook that holds the rows.")
+    sheet: str | None = Field(
+        default=None, coerce_numbers_to_str=True, description="The sheet of a workbook that holds the rows."
+    )
 
     @field_validator("map")
     @classmethod
@@ -53,6 +56,14 @@ class InputSettings(Settings):
         return name
 
 
-def input_settings(map: dict[str, str] | None = None, encoding: str | None = None) -> InputSettings:
-    """The settings that a verb's `map` and `encoding` arguments give."""
-    return parse_settings(InputSettings, {"map": map or {}, "encoding": encoding}, "input")
+def input_settings(
+    map: Mapping[str, str] | None = None, encoding: str | None = None, set: Mapping[str, Any] | None = None
+) -> InputSettings:
+    """The settings that a verb's arguments give. `set` holds dotted keys, such as `input.sheet`."""
+    others = {key.removeprefix("input."): value for key, value in (set or {}).items()}
+    return parse_settings(InputSettings, {"map": dict(map or {}), "encoding": encoding, **others}, "input")
+
+
+def setting(key: str, value: str) -> str:
+    """How a message names the option that settles an ambiguity."""
+    return f"input.{key} (--set input.{key}={value})"

@@ -17,6 +17,8 @@ OnBadLine = Callable[[str], None] | None
 # Each record with its place: "cases.jsonl line 41".
 Records = Iterator[tuple[str, Json]]
 
+_GZIP_MARK = b"\x1f\x8b"
+
 
 def refuse(message: str, on_bad_line: OnBadLine) -> None:
     """Raise, unless the caller would rather skip broken lines."""
@@ -41,7 +43,7 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     require_path(path)
     try:
         with path.open("rb") as file:
-            if path.suffix.lower() != ".gz":
+            if not file.peek(2).startswith(_GZIP_MARK):
                 yield file
                 return
             with gzip.open(file) as expanded:
@@ -58,11 +60,15 @@ def _check_expansion(expanded: gzip.GzipFile, path: Path) -> None:
     limit = max_expanded(path.stat().st_size)
     while expanded.read(MEGABYTE):
         if expanded.tell() > limit:
-            raise RagbenchError(
-                f"{path}: expands past the limit of {megabytes(limit)} for a file of its size. "
-                "If that is meant, decompress it first."
-            )
+            raise expands_too_far(path, limit)
     expanded.rewind()
+
+
+def expands_too_far(path: Path, limit: int) -> RagbenchError:
+    return RagbenchError(
+        f"{path}: expands past the limit of {megabytes(limit)} for a compressed file of its size. "
+        "If that is meant, save it as plain JSON Lines or CSV."
+    )
 
 
 def read_bytes(path: Path) -> bytes:

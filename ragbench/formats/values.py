@@ -3,6 +3,7 @@
 import datetime
 import math
 import re
+import reprlib
 from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import PurePath
@@ -10,7 +11,8 @@ from typing import Any
 from unicodedata import normalize
 from uuid import UUID
 
-from ragbench.formats.limits import MAX_DEPTH
+from ragbench.formats.limits import MAX_DEPTH, MAX_ROW_CHARACTERS
+from ragbench.formats.options import setting
 
 _TRUE = frozenset({"true", "t", "yes", "y", "1", "1.0", "pass"})
 _FALSE = frozenset({"false", "f", "no", "n", "0", "0.0", "fail"})
@@ -23,7 +25,7 @@ class BadValue(Exception):
 
 def shown(value: Any) -> str:
     """A value as a message quotes it: short, with control characters spelt out."""
-    written = repr(value[:61] if isinstance(value, str | list) else value)
+    written = repr(value[:61]) if isinstance(value, str) else reprlib.repr(value)
     return written if len(written) <= 62 else f"{written[:60]}…"
 
 
@@ -68,6 +70,8 @@ def _plain_object(value: Any, depth: int) -> Any:
 
 
 def _encodable(value: str) -> str:
+    if len(value) > MAX_ROW_CHARACTERS:
+        raise BadValue(f"longer than the limit of {MAX_ROW_CHARACTERS:,} characters for one row; split it")
     if not value.isascii():
         try:
             value.encode()
@@ -134,7 +138,7 @@ def _with_decimal_point(cell: str, decimal: str | None) -> str:
     if decimal is None and re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", cell):
         raise BadValue(
             f"in {cell} the comma may mark decimals or thousands; "
-            'write it with a point or without the comma, or set input.decimal to "," or "."'
+            f"write it without the comma, or name the decimal mark with {setting('decimal', '.')}"
         )
     for mark in decimal or ".,":
         grouping = re.escape(".,'’ \xa0\u202f".replace(mark, ""))
