@@ -11,13 +11,14 @@ import json, sys, pytrec_eval
 with open(sys.argv[1]) as run, open(sys.argv[2]) as qrels:
     run, qrels = pytrec_eval.parse_run(run), pytrec_eval.parse_qrel(qrels)
 scores = pytrec_eval.RelevanceEvaluator(qrels, {"recall.1,5,10", "ndcg_cut.10", "recip_rank"}).evaluate(run)
-print(json.dumps({name: sum(row[name] for row in scores.values()) / len(scores) for name in next(iter(scores.values()))}))
+rows = list(scores.values())
+print(json.dumps({name: sum(row[name] for row in rows) / len(rows) for name in rows[0]}))
 """
 SAME = {"recall@1": "recall_1", "recall@10": "recall_10", "ndcg@10": "ndcg_cut_10", "mrr": "recip_rank"}
 
 
 def write_files(queries, depth, *, shuffled=False):
-    """Shaped like MS MARCO dev: one to three relevant passages a query, mostly near the top, and some ties."""
+    """Shaped like MS MARCO dev: up to three relevant passages a query, mostly near the top; some ties."""
     folder = WORK / f"trec-{queries}x{depth}{'-shuffled' * shuffled}"
     run, qrels = folder / "run.txt", folder / "qrels.txt"
     if not qrels.exists():

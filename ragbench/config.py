@@ -59,6 +59,12 @@ class GenerationSettings(Settings):
 
 class Config(Settings):
     name: str = Field("run", description="Names the run and its folder.", coerce_numbers_to_str=True)
+    folder: str | None = Field(
+        None,
+        alias="base",
+        exclude=True,
+        description="Where paths and Python modules are found. By default the config's own folder.",
+    )
     corpus: Source = Field(None, description="A file of documents, or a folder of them.")
     cases: Source = Field(None, description="A file of labelled cases.")
     dataset: Source = Field(None, description="A BEIR folder or a SQuAD file, for both corpus and cases.")
@@ -166,6 +172,9 @@ def _build(written: Json, overrides: Mapping[str, Any], base: Path, where: str) 
         written = _with_value(written, key.split("."), value, key)
     written = {key: value for key, value in written.items() if value is not None}
     config = parse_settings(Config, _spelled_out(written), where)
+    if config.folder is not None:
+        base = (base / config.folder).resolve()
+        written.pop("base", None)
     config._written, config._base, config._where = written, base, where
     return config
 

@@ -47,6 +47,10 @@ class Workspace:
             self.reused[kind] += reused
             self.computed[kind] += computed
 
+    def reuse(self) -> dict[str, dict[str, int]]:
+        kinds = sorted({*self.reused, *self.computed})
+        return {kind: {"reused": self.reused[kind], "computed": self.computed[kind]} for kind in kinds}
+
     def once(self, key: Hashable, build: Callable[[], T]) -> T:
         """Build something at most once in this command, however many settings need it."""
         with self._lock:

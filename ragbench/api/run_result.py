@@ -14,17 +14,18 @@ from ragbench.model import Json, as_list
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from ragbench.config import Config
     from ragbench.pipeline.evaluation import Evaluation
 
 _FRAME_COLUMNS = ("id", "question", "answer", "gold_present", "outcome", "passed", "error")
 
 
 class Run(Result):
-    """A run's `run.json`. `path` is its folder."""
+    """A run's `run.json`. `path` is its folder, and `config` the settings, with any function still live."""
 
-    def __init__(self, summary: Json, path: Path) -> None:
+    def __init__(self, summary: Json, path: Path, config: "Config | None" = None) -> None:
         super().__init__(summary)
-        self.path = path
+        self.path, self.config = path, config
 
     @property
     def exit_code(self) -> Exit:
@@ -78,4 +79,4 @@ def save_run(
     with writing_run(folder) as writer:
         summary = evaluation.summarise(cases(), writer, describe)
         writer.commit(summary, run_page(summary, writer.cases()))
-    return Run(summary, folder)
+    return Run(summary, folder, evaluation.config)

@@ -14,11 +14,12 @@ from ragbench.formats.run_folder import SavedRun, is_run, open_run
 from ragbench.model import Corpus, Json, Row
 from ragbench.pipeline.evaluation import Evaluation
 from ragbench.pipeline.experiment import measures_for, window_rule
-from ragbench.pipeline.inputs import as_path, hash_corpus, load_corpus, read_cases
+from ragbench.pipeline.inputs import as_path, load_corpus, read_cases
 from ragbench.pipeline.recorded import Recorded, shares_an_id, unanswered_as_errors
 from ragbench.pipeline.score_retrieval import RetrievalScorer
 from ragbench.pipeline.survey import survey_rows
 from ragbench.pipeline.window import WindowRule
+from ragbench.retrieval.documents import hash_corpus
 from ragbench.retrieval.evidence import Locator
 from ragbench.traffic.holdout import guard_holdout
 from ragbench.workspace import Workspace, open_workspace

@@ -22,7 +22,16 @@ FORMAT = 1
 SUMMARY, CASES, REPORT = "run.json", "cases.jsonl", "report.html"
 
 # What grading adds to a row. The first group depends on the ranking alone.
-RETRIEVAL_KEYS = ("gold_present", "hits", "gold_rank", "gold_marks", "gold_fate", "label_error", "coarse")
+RETRIEVAL_KEYS = (
+    "gold_present",
+    "hits",
+    "gold_rank",
+    "gold_marks",
+    "gold_fate",
+    "label_error",
+    "coarse",
+    "as_miss",
+)
 GRADED_KEYS = frozenset(
     (
         *RETRIEVAL_KEYS,

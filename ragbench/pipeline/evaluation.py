@@ -86,10 +86,7 @@ class Evaluation:
             "unconditioned": survey.has_answers and not survey.conditioned,
             "pass_rests_on": list(self._rests_on),
             "usage": ledger_of(workspace).summary(),
-            "reuse": {
-                kind: {"reused": workspace.reused[kind], "computed": workspace.computed[kind]}
-                for kind in sorted(workspace.reused.keys() | workspace.computed.keys())
-            },
+            "reuse": workspace.reuse(),
             "manifest": manifest,
         }
         run["finding"] = finding(run, summary)

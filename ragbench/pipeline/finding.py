@@ -8,6 +8,8 @@ from ragbench.metrics import MAX_ERROR_SHARE
 from ragbench.model import Json
 from ragbench.pipeline.summary import Summary
 
+_WIDE_WINDOW = 20
+
 
 def _percent(share: float) -> str:
     """Never 100% or 0% unless it is."""
@@ -80,6 +82,13 @@ def notes(run: Json, summary: Summary) -> Iterator[str]:
             "error, left out of "
             f"the retrieval scores and the ceiling. The first is {summary.first['label_error']}."
         )
+    if partly := summary.named["partly_lost"]:
+        yield (
+            f"{counted(len(partly), 'case')} with some gold that the corpus lacks, scored on the rest: "
+            f"{some_of(partly)}. `ragbench validate` lists it."
+        )
+    if summary.widest_window > _WIDE_WINDOW and not (run["manifest"]["k"] or run["manifest"]["budget"]):
+        yield "The window is each whole ranking. Pass --k to say how many passages a generator would see."
     if missing := run["missing"]:
         yield f"{counted(len(missing), 'case')} with no output, scored 0: {some_of(missing)}."
     if extra := run["extra"]:

@@ -1,6 +1,5 @@
 """A config's corpus and cases, read once however many settings use them."""
 
-import hashlib
 import os
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,6 +13,7 @@ from ragbench.formats.rows import read_rows
 from ragbench.formats.run_folder import is_run, open_run
 from ragbench.formats.trec import is_qrels, read_qrels
 from ragbench.model import Corpus, Row
+from ragbench.retrieval.documents import hash_corpus
 from ragbench.retrieval.evidence import Locator
 from ragbench.workspace import Workspace
 
@@ -31,15 +31,6 @@ class Inputs:
     @cached_property
     def corpus_hash(self) -> str | None:
         return hash_corpus(self.corpus)
-
-
-def hash_corpus(corpus: Corpus | None) -> str | None:
-    if corpus is None:
-        return None
-    checksum = hashlib.sha256()
-    for document in corpus.values():
-        checksum.update(f"{document.id}\0{document.title or ''}\0{document.text}\0".encode())
-    return checksum.hexdigest()[:16]
 
 
 def as_path(source: Any, base: Path | None = None) -> Path | None:

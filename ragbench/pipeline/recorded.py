@@ -18,7 +18,8 @@ from ragbench.pipeline.record import KEPT_TOP, saved_attempts
 # Larger inputs are read once for each pass, so that memory does not follow the file.
 _HELD_IN_MEMORY = 20_000
 _BLANK = Row("")
-_KEPT_UNLESS_LABELLED = ("question", "history", "slice", "group", "weight", "assertions", "threshold", "time")
+_ASKED = ("question", "history", "time")
+_LABELS = ("slice", "group", "weight", "assertions", "threshold")
 _NO_OUTPUT = "no output was recorded for this case"
 
 
@@ -93,13 +94,15 @@ def _labelled(attempt: Attempt, case: Row) -> Attempt:
     """The case wins on labels. The output keeps what the case does not say."""
     output = attempt.row
     fields = {name: getattr(output, name) for name in (*OUTPUT_FIELDS, *RANKING_FIELDS)}
-    for name in _KEPT_UNLESS_LABELLED:
+    # A saved run's labels came from the cases that these replace.
+    for name in _ASKED if attempt.saved is not None else _ASKED + _LABELS:
         if getattr(case, name) == getattr(_BLANK, name):
             fields[name] = getattr(output, name)
-    if case.reference is None and case.answerable:
-        fields["reference"] = output.reference
-    if not case.gold and case.answerable:
-        fields["gold"], fields["needs"] = output.gold, output.needs
+    if attempt.saved is None and case.answerable:
+        fields["reference"] = case.reference or output.reference
+        fields["gold"], fields["needs"] = (
+            (case.gold, case.needs) if case.gold else (output.gold, output.needs)
+        )
     # People's verdicts are about one answer, and say nothing of another.
     same_answer = case.answer is None or case.answer == output.answer
     fields["labels"] = output.labels | (case.labels if same_answer else {})

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from ragbench.errors import RagbenchError
-from ragbench.model import Corpus, Passage, Row
+from ragbench.model import Passage, Row
 from ragbench.pipeline.attempt import Attempt
 from ragbench.pipeline.window import WindowRule
+from ragbench.retrieval.documents import with_text
 from ragbench.retrieval.evidence import Locator
 from ragbench.retrieval.ir_measures_bridge import foreign_scores
 from ragbench.retrieval.matching import ChunkSpans, Match, Matcher, distinct_items, window_size
@@ -59,29 +60,41 @@ class RetrievalScorer:
         row = attempt.row
         row.contexts = row.contexts or []
         if self.locator.corpus:
-            row.contexts = [_with_text(passage, self.locator.corpus) for passage in row.contexts]
+            row.contexts = [with_text(passage, self.locator.corpus) for passage in row.contexts]
         saved_window = row.window
         # An answer was given from one window, which no later option can change.
         cut = None if row.answer is not None and row.window is not None else self.window.apply(row)
-        if attempt.saved and "label_error" in attempt.saved and self.locator.corpus is None:
-            attempt.findings = attempt.saved
-        elif attempt.saved and "hits" in attempt.saved:
+        saved = attempt.saved or {}
+        if "label_error" in saved and self.locator.corpus is None:
+            attempt.findings = saved
+        elif "hits" in saved:
             self._restore(attempt, same_window=row.window == saved_window)
-        elif row.gold and (judged := self._without_label_errors(attempt)):
+        elif row.gold:
+            self._match(attempt, cut, matcher, guard)
+        if cut:
+            row.contexts = _with_cut(row, cut)
+
+    def _match(self, attempt: Attempt, cut: Passage | None, matcher: Matcher, guard: Comparability) -> None:
+        row, judged = attempt.row, self._without_label_errors(attempt)
+        if judged:
             match = matcher.match(judged)
             guard.see(judged, match)
             if cut:
                 _narrow_to_window(match, matcher.match(replace(judged, contexts=_with_cut(row, cut))))
             self._record(attempt, judged, match)
-            if attempt.gold_present is False and not attempt.missing and row.error is None:
+            if _missed(attempt):
                 attempt.findings["gold_fate"] = matcher.fate(
                     judged, match, attempt.candidates, self.chunk_spans
                 )
-            if attempt.saved is not None:
-                known = _known_depth(row)
-                self.unknowable.update(measure.name for measure in self.measures if measure.cutoff > known)
-        if cut:
-            row.contexts = _with_cut(row, cut)
+        if judged is not row:
+            # Beside a run whose corpus held this gold, it is a loss, and `compare` needs its size.
+            attempt.findings["as_miss"] = self._own_scores(matcher.match(row).hits)
+        if attempt.saved is not None:
+            known = _known_depth(row)
+            self.unknowable.update(measure.name for measure in self.measures if measure.cutoff > known)
+
+    def _own_scores(self, hits: Hits) -> dict[str, float | None]:
+        return {m.name: m.formula(hits, m.cutoff) for m in self.measures if m.formula}
 
     def _without_label_errors(self, attempt: Attempt) -> Row | None:
         """Gold that the corpus lacks is no miss. The case is left out, unless other gold would do."""
@@ -106,7 +119,7 @@ class RetrievalScorer:
         for key, value in (("gold_rank", needed), ("gold_marks", match.marks), ("coarse", match.coarse)):
             if value:
                 attempt.findings[key] = value
-        attempt.measures = {m.name: m.formula(hits, m.cutoff) for m in self.measures if m.formula}
+        attempt.measures = self._own_scores(hits)
         if len(attempt.measures) < len(self.measures):
             attempt.measures |= foreign_scores(judged, [m.name for m in self.measures if not m.formula])
 
@@ -117,25 +130,19 @@ class RetrievalScorer:
         marks = [mark for mark in saved.get("gold_marks", []) if mark["passage"] < hits.window]
         kept = {rank for rank, _ in ranked(row.contexts)}
         self._record(attempt, row, Match(hits, [], kept, marks, coarse=saved.get("coarse", False)))
-        if attempt.gold_present is False and not attempt.missing and row.error is None:
+        if "as_miss" in saved:
+            attempt.findings["as_miss"] = saved["as_miss"]
+        if _missed(attempt):
             outside = not same_window and "gold_rank" in attempt.findings
             attempt.findings["gold_fate"] = (
                 "outside_window" if outside else saved.get("gold_fate", "not_retrieved")
             )
 
 
-def _with_text(passage: Passage, corpus: Corpus) -> Passage:
-    """A passage that names a document, or a stretch of one, with that text."""
-    if passage.id is None and passage.doc is None and passage.text in corpus:
-        passage = replace(passage, id=passage.text, text=None)
-    if passage.text is not None:
-        return passage
-    has_offsets = passage.start is not None and passage.end is not None
-    document = corpus.get((passage.doc if has_offsets else None) or passage.id or "")
-    if document is None:
-        return passage
-    text = document.text[passage.start : passage.end] if has_offsets else document.text
-    return replace(passage, text=text, title=passage.title or document.title, url=passage.url or document.url)
+def _missed(attempt: Attempt) -> bool:
+    """The retriever worked, and the window lacks the gold."""
+    row = attempt.row
+    return attempt.gold_present is False and (row.error is None or bool(row.contexts))
 
 
 def _with_cut(row: Row, cut: Passage) -> list[Passage]:

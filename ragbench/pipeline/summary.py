@@ -72,6 +72,8 @@ class Summary:
     def _count(self, case: Json) -> None:
         self.outcomes[case["outcome"]] += 1
         self.coarse += "coarse" in case
+        if "as_miss" in case and "label_error" not in case:
+            self.named["partly_lost"].append(case["id"])
         self.fault_kinds.update(fault["kind"] for fault in case.get("faults", ()))
         if "gold_fate" in case:
             self.gold_fates[case["gold_fate"]] += 1

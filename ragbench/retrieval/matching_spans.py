@@ -59,7 +59,7 @@ class SpanMatcher:
         ):
             return []
         if not item.letters:
-            return _by_offsets_alone(item, rank, passage)
+            return [] if self.corpus else _by_offsets_alone(item, rank, passage)
         if doc is not None and (stretch := self._offsets_in(doc, passage)):
             places = [place for place in item.places if place.doc == doc]
             return self._by_offsets(places, rank, *stretch)
