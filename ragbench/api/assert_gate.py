@@ -6,7 +6,7 @@ from ragbench.api.gate import Gate, gate
 from ragbench.files import PathLike
 
 if TYPE_CHECKING:
-    from ragbench.api.run import Run
+    from ragbench.api.run_result import Run
 
 
 def assert_gate(base: "PathLike | Run", candidate: "PathLike | Run", **options: Any) -> Gate:

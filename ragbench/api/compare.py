@@ -7,7 +7,6 @@ from ragbench.api.result import Exit, Result
 from ragbench.decisions.compare import compare_runs
 from ragbench.decisions.pairs import Pairing, cases_in_full
 from ragbench.files import PathLike, write_file
-from ragbench.formats.run_folder import open_run
 from ragbench.model import Json
 from ragbench.render.compare_page import comparison_page
 from ragbench.render.compare_terminal import show_comparison
@@ -15,7 +14,7 @@ from ragbench.render.compare_terminal import show_comparison
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from ragbench.api.run import Run
+    from ragbench.api.run_result import Run
 
 
 class Comparison(Result):
@@ -38,7 +37,7 @@ def compare(
     `html` is a page to write. With `calls`, systems that are still as they were run are called again, to
     confirm changes and to try each generator on the other's windows.
     """
-    comparison = compare_runs(open_run(base), open_run(candidate), calls=calls)
+    comparison = compare_runs(base, candidate, calls=calls)
     if html:
         write_page(html, comparison.summary, comparison.pairing)
     return Comparison(comparison.summary)

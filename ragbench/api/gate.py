@@ -14,7 +14,7 @@ from ragbench.model import Json
 from ragbench.render.gate_files import gate_junit, gate_markdown
 
 if TYPE_CHECKING:
-    from ragbench.api.run import Run
+    from ragbench.api.run_result import Run
 
 _EXITS = {"pass": Exit.FINE, "fail": Exit.FAILED, "inconclusive": Exit.INCONCLUSIVE}
 
@@ -45,10 +45,9 @@ def gate(
     after `set`, such as `{"gate.min_pass_rate": 0.8}`. `junit`, `markdown` and `html` are files to write.
     `calls` is as in `compare`.
     """
-    runs = open_run(base), open_run(candidate)
-    saved = {"gate": runs[1].summary["manifest"]["settings"].get("gate", {})}
+    saved = {"gate": open_run(candidate).summary["manifest"]["settings"].get("gate", {})}
     settings = load_config(saved if config is None else config, set).gate
-    comparison = compare_runs(*runs, calls=calls, allowed=settings.max_regressions)
+    comparison = compare_runs(base, candidate, calls=calls, allowed=settings.max_regressions)
     result = Gate(decide(comparison, settings))
     if junit:
         write_file(junit, gate_junit(result))

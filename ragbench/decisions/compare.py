@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 from ragbench.decisions.comparable import refuse_incomparable, system_differences
 from ragbench.decisions.findings import find_stages
@@ -10,7 +11,7 @@ from ragbench.decisions.pairs import Pair, Pairing, design_of, pair_runs
 from ragbench.decisions.replay import Replays
 from ragbench.decisions.stage import Diagnosis, diagnose
 from ragbench.errors import counted, some_of
-from ragbench.formats.run_folder import SavedRun
+from ragbench.formats.run_folder import SavedRun, open_run
 from ragbench.metrics import MAX_ERROR_SHARE
 from ragbench.model import Json, as_list
 from ragbench.pipeline.tally import PASS_RATE
@@ -24,14 +25,16 @@ class Comparison:
     summary: Json  # what `compare --json` prints
 
 
-def compare_runs(base: SavedRun, candidate: SavedRun, *, calls: bool, allowed: int = 0) -> Comparison:
-    """`calls`: whether the runs' systems may be called. `allowed`: the regressions that a gate permits."""
+def compare_runs(base_run: Any, candidate_run: Any, *, calls: bool, allowed: int = 0) -> Comparison:
+    """The runs are folders or results. `allowed` is the number of regressions that a gate permits."""
+    base, candidate = open_run(base_run), open_run(candidate_run)
+    live = {"base": getattr(base_run, "config", None), "candidate": getattr(candidate_run, "config", None)}
     pairing = pair_runs(base, candidate)
     refuse_incomparable(pairing)
     pairs = pairing.pairs
     diagnoses = {pair.id: diagnose(pair, delta) for pair in pairs if abs(delta := pair.delta or 0) > TIE}
     with open_workspace() as workspace:
-        replays = Replays(pairing, workspace, calls)
+        replays = Replays(pairing, workspace, calls, live)
         flaky = replays.find_flaky(allowed)
         changed = [pair for pair in pairs if pair.flip and pair.id not in flaky]
         diagnoses |= replays.swap([pair for pair in changed if diagnoses[pair.id].stage == "context"])

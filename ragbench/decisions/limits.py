@@ -9,6 +9,7 @@ from ragbench.errors import RagbenchError, nearest
 from ragbench.metrics import METRICS
 from ragbench.model import Json, as_list
 from ragbench.pipeline.tally import PASS_RATE
+from ragbench.retrieval.measures import own_measure
 from ragbench.stats.gate_settings import Limit
 from ragbench.stats.significance import ALPHA, TIE, benjamini_hochberg
 
@@ -16,7 +17,8 @@ from ragbench.stats.significance import ALPHA, TIE, benjamini_hochberg
 def limit_conditions(pairing: Pairing, limits: dict[str, Limit]) -> Iterator[Condition]:
     known = [PASS_RATE, *METRICS, *metric_names(pairing.candidate), *metric_names(pairing.base)]
     alone = [Pair(case, case) for case in pairing.candidate_cases]
-    for name, limit in limits.items():
+    for written, limit in limits.items():
+        name = measure.name if (measure := own_measure(written)) else written
         if name not in known:
             raise RagbenchError(
                 f'gate.limits: neither run has a metric "{name}"{nearest(name, known)}. '

@@ -1,7 +1,7 @@
 """The calls that a comparison makes: reruns that confirm a change, and swapped runs that place it."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ragbench.decisions.comparable import texts_in
 from ragbench.decisions.confirm import RERUNS, Confirmation, Rerun, confirm
@@ -24,7 +24,9 @@ _MOST_CONTRADICTED = 0.2
 class Replays:
     """What could not be called is said in the workspace's notes, and is decided from what was saved."""
 
-    def __init__(self, pairing: Pairing, workspace: Workspace, calls: bool) -> None:
+    def __init__(self, pairing: Pairing, workspace: Workspace, calls: bool, live: dict[str, Any]) -> None:
+        """`live` holds, by side, the config of a run made in this process, whose functions have no file."""
+        self._live = live
         self._pairing, self._workspace, self._calls = pairing, workspace, calls
         self._systems: dict[str, SavedSystem] = {}
 
@@ -65,7 +67,7 @@ class Replays:
             raise RagbenchError("its outputs were recorded elsewhere")
         from ragbench.decisions.system import SavedSystem
 
-        return self._systems.setdefault(side, SavedSystem(run, self._workspace))
+        return self._systems.setdefault(side, SavedSystem(run, self._live[side], self._workspace))
 
     def _rerun(self, side: str) -> Rerun:
         saved = {pair.id: getattr(pair, side) for pair in self._pairing.pairs if pair.flip}

@@ -12,7 +12,8 @@ from ragbench.errors import RagbenchError
 from ragbench.formats.run_folder import SavedRun
 from ragbench.model import Corpus, Json, Row
 from ragbench.pipeline.experiment import Experiment
-from ragbench.pipeline.inputs import Inputs, hash_corpus, load_corpus, load_inputs
+from ragbench.pipeline.inputs import Inputs, load_corpus, load_inputs
+from ragbench.retrieval.documents import hash_corpus
 from ragbench.retrieval.searcher import Searcher
 from ragbench.workspace import Workspace
 
@@ -20,8 +21,8 @@ from ragbench.workspace import Workspace
 class SavedSystem:
     """Its methods raise RagbenchError, with the reason, when the system cannot be called."""
 
-    def __init__(self, run: SavedRun, workspace: Workspace) -> None:
-        self._run, self._workspace = run, workspace
+    def __init__(self, run: SavedRun, live: Config | None, workspace: Workspace) -> None:
+        self._run, self._live, self._workspace = run, live, workspace
         self._manifest = run.summary["manifest"]
 
     def rerun(self, ids: Sequence[str], number: int) -> list[Json]:
@@ -47,7 +48,9 @@ class SavedSystem:
 
     @cached_property
     def _experiment(self) -> Experiment:
-        config = load_config(self._run.path)
+        config = load_config(
+            self._live if self._live and self._manifest["command"] == "run" else self._run.path
+        )
         # Only the cache is shared: each run has its own folder, spending cap and notes.
         workspace = Workspace(config.base, self._workspace.cache, on_success=self._workspace.on_success)
         experiment = Experiment(config, workspace, calibrations=load_calibrations())

@@ -1,6 +1,6 @@
 """Faults planted in a system that answers SQuAD 2.0 get the right headline, and their cases the right stage.
 
-`pytest -s` prints each result. CASES sets how many of the 6,078 cases are used.
+`pytest -s` prints each result. EVERY=4 takes every fourth case, in place of the quick sample.
 """
 
 import os
@@ -10,7 +10,7 @@ from support import ROOT, read_jsonl, write_jsonl
 
 import ragbench
 
-CASES = int(os.environ.get("CASES", 400))
+EVERY = int(os.environ.get("EVERY", 0))
 GENERATOR = "generation.generator.params"
 
 # By name: the stage, the settings that plant the fault, and the headline's words for it.
@@ -38,6 +38,12 @@ class Lab:
     def __init__(self, squad, folder):
         self.squad, self.folder, self.runs = squad, folder, {}
         write_jsonl(folder / "fewer.jsonl", read_jsonl(squad / "corpus.jsonl")[3:])
+        cases = read_jsonl(squad / "cases.jsonl")
+        answerable = [case for case in cases if case.get("answerable", True)]
+        unanswerable = [case for case in cases if not case.get("answerable", True)]
+        write_jsonl(
+            folder / "cases.jsonl", cases[::EVERY] if EVERY else answerable[::18] + unanswerable[::80]
+        )
 
     def config(self, own_retriever):
         corpus = str(self.squad / "corpus.jsonl")
@@ -46,7 +52,7 @@ class Lab:
         own = {"retriever": {"call": f"{code}:search", "params": {"corpus": corpus}}, "k": 10}
         return {
             "corpus": corpus,
-            "cases": str(self.squad / "cases.jsonl"),
+            "cases": str(self.folder / "cases.jsonl"),
             "retrieval": own if own_retriever else built_in,
             # Order and padding harm only a generator that, like a real one, attends most to the start.
             "generation": {
@@ -61,7 +67,7 @@ class Lab:
                 settings["corpus"] = str(self.folder / settings["corpus"])
             out = self.folder / str(len(self.runs))
             config = self.config(own_retriever)
-            self.runs[faults, own_retriever] = ragbench.run(config, set=settings, subset=CASES, out=out)
+            self.runs[faults, own_retriever] = ragbench.run(config, set=settings, out=out)
         return self.runs[faults, own_retriever]
 
     def compare(self, *faults):
