@@ -4,7 +4,6 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,10 +16,10 @@ from ragbench.model import Corpus, Json, Row
 from ragbench.pipeline.experiment import window_rule
 from ragbench.pipeline.inputs import as_path, load_corpus, read_cases
 from ragbench.pipeline.survey import survey_rows
-from ragbench.retrieval.chunks import Chunks, chunk_corpus, corpus_hash
 from ragbench.retrieval.evidence import Locator
 from ragbench.retrieval.label_checks import Problem, Window, label_problems
 from ragbench.retrieval.settings import RetrievalSettings
+from ragbench.retrieval.source import Source
 from ragbench.workspace import Workspace, open_workspace
 
 if TYPE_CHECKING:
@@ -30,7 +29,7 @@ _LISTED_OF_A_KIND = 20
 
 
 class Validation(Result):
-    """`problems`, each with `id`, `where`, `severity`, `kind` and `message`; `valid` when none is an error."""
+    """`problems`, each with `id`, `where`, `severity`, `kind` and `message`; `valid` without errors."""
 
     @property
     def exit_code(self) -> Exit:
@@ -131,12 +130,8 @@ def _inputs(
 
 
 def _window(config: Config, corpus: Corpus | None, workspace: Workspace) -> Window:
-    retrieval = config.retrieval or RetrievalSettings()
+    retrieval = config.retrieval or RetrievalSettings.model_validate({})
     rule = window_rule(retrieval, own_retriever=config.system is None)
 
-    @cache
-    def chunks() -> Chunks:
-        assert corpus is not None  # only labels that were found in it are asked about
-        return chunk_corpus(corpus, corpus_hash(corpus), retrieval.chunker, retrieval.titles, workspace)
-
-    return Window(rule.k, rule.budget, lambda doc: chunks().spans(doc) if retrieval.chunker else None)
+    source = Source(workspace, corpus, retrieval.chunker, retrieval.titles, "full")
+    return Window(rule.k, rule.budget, lambda doc: source.chunks.spans(doc) if retrieval.chunker else None)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
+from typing import Literal
 
 from ragbench.errors import RagbenchError
 from ragbench.formats import streams
@@ -80,7 +81,7 @@ class _Lines:
 def _grid(
     lines: _Lines, delimiter: str, options: InputSettings, on_bad_line: OnBadLine
 ) -> Iterator[tuple[str, Line]]:
-    quoting = csv.QUOTE_MINIMAL if options.quotes else csv.QUOTE_NONE
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if options.quotes else csv.QUOTE_NONE
     spaced = delimiter != "\t"
     reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, strict=True, skipinitialspace=spaced)
     while True:

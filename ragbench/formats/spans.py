@@ -85,7 +85,8 @@ def _span(record: Json, where: str) -> Span:
 
 def _any_value(value: Json) -> Any:
     """OTLP wraps each value in the name of its type."""
-    kind, inner = next(iter(value.items()), ("", None))
+    kind = next(iter(value), "")
+    inner: Any = value.get(kind)
     if kind.startswith("kvlist"):
         return {entry["key"]: _any_value(entry.get("value", {})) for entry in inner.get("values", [])}
     if kind.startswith("array"):

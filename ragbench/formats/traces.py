@@ -109,7 +109,7 @@ def _record(call: list[Span]) -> Json:
         "error": next((span.error for span in failed if span.error), None),
         "group": _attribute(call, "session.id", "gen_ai.conversation.id"),
         "trace_id": root.trace,
-        "metadata": _decoded(_attribute(call, "metadata")),
+        "metadata": _decoded(_attribute([root, *steps[:1]], "metadata")),
     }
 
 
