@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from functools import cached_property
 
 from ragbench.errors import counted, some_of
-from ragbench.grading.citations.attribution import Attribution
+from ragbench.grading.citations.attribution import Attribution, has_words
 from ragbench.grading.citations.references import find_references
 from ragbench.grading.citations.resolve import Citation, Resolver
 from ragbench.grading.citations.window import Window, is_url
@@ -28,7 +28,10 @@ class AnswerCheck:
         self.markers = find_markers(self.answer, pattern)
         self.references = find_references(self.answer)
         resolver = Resolver(self.answer, row.question, self.window, self.references)
-        self.citations = [*resolver.citations(self.markers), *map(resolver.of_field, row.citations or [])]
+        marked = list(resolver.citations(self.markers))
+        self._bare = list(resolver.bare_ids(citation.span for citation in marked))
+        in_text = sorted(marked + self._bare, key=lambda citation: citation.span)
+        self.citations = [*in_text, *map(resolver.of_field, row.citations or [])]
         self.readers = [
             FigureReader("\n".join(filter(None, (passage.title, passage.text))) if passage.text else "")
             for passage in row.shown
@@ -46,8 +49,14 @@ class AnswerCheck:
             return Grade()
         if self.row.contexts is None:
             return Grade(reason=_NO_WINDOW)
-        dangling = [self._dangling(citation) for citation in self.citations if citation.dangles]
-        faults = sorted([*dangling, *self._misattributed()], key=lambda fault: fault.start)
+        # A marker is one fault, however many of its numbers dangle.
+        each = {
+            (one.span, one.span[0] == one.span[1] and one.target): one
+            for one in self.citations
+            if one.dangles
+        }
+        dangling = [self._dangling(citation) for citation in each.values()]
+        faults = sorted([*dangling, *self._misquoted()], key=lambda fault: fault.start)
         details: list[Json] = [
             {"start": citation.span[0], "end": citation.span[1], "passage": passage}
             for citation in self.citations
@@ -60,9 +69,10 @@ class AnswerCheck:
             return Grade()
         if not self._has_text:
             return Grade(reason=_NO_WINDOW if self.row.contexts is None else _NO_TEXT)
-        faults = [self._missing(stated) for stated in self._figures if stated.status == "missing"]
+        missing = [self._missing(stated) for stated in self._figures if stated.status == "missing"]
+        faults = sorted([*missing, *self._misplaced()], key=lambda fault: fault.start)
         details = [self._figure_detail(stated) for stated in self._figures]
-        return Grade(float(not faults), _reason(faults), faults=faults, details=details)
+        return Grade(float(not missing), _reason(faults), faults=faults, details=details)
 
     @property
     def _has_text(self) -> bool:
@@ -85,6 +95,7 @@ class AnswerCheck:
             or marker.style == "link"
             or (marker.sure and marker.style == "bracket" and len(marker.whole) < 4)
         ]
+        spans += [citation.span for citation in self._bare]
         spans += [(reference.start, reference.end) for reference in self.references]
         return check_figures(self.answer, spans, self._evidence, len(self.readers))
 
@@ -93,7 +104,7 @@ class AnswerCheck:
         return {"start": stated.span[0], "end": stated.span[1], "status": stated.status, "passage": held_by}
 
     def _fault(self, kind: str, span: Span, message: str, nearest: str | None = None) -> Fault:
-        check = "figures_in_context" if kind == "missing" else "citations_resolve"
+        check = "figures_in_context" if kind in ("missing", "misplaced") else "citations_resolve"
         return Fault(check, kind, self.answer[slice(*span)], *span, message, nearest)
 
     def _may_hint(self) -> bool:
@@ -120,22 +131,21 @@ class AnswerCheck:
         message = f"{subject} names no passage of the window"
         return self._fault("dangling", citation.span, message, close[0] if close else None)
 
-    def _misattributed(self) -> Iterator[Fault]:
-        in_prose = [
-            citation
-            for citation in self.citations
-            if not any(
-                reference.start <= citation.span[0] < reference.end for reference in self.references[:50]
-            )
-        ]
-        attribution = Attribution(self.answer, in_prose, self.readers)
+    @cached_property
+    def _attribution(self) -> Attribution:
+        listed = {place for reference in self.references for place in range(reference.start, reference.end)}
+        in_prose = [citation for citation in self.citations if citation.span[0] not in listed]
+        return Attribution(self.answer, in_prose, self.readers)
+
+    def _misquoted(self) -> Iterator[Fault]:
+        attribution = self._attribution
         quoted = [(span, self.answer[slice(*span)], cited) for span, cited in attribution.quotations()]
         quoted += [
             (citation.span, citation.quote, citation.passages)
             for citation in self.citations
             if citation.quote
             and citation.passages
-            and all(self.readers[index].lower for index in citation.passages)
+            and all(has_words(self.readers[index]) for index in citation.passages)
         ]
         for span, quote, cited in quoted:
             if (
@@ -144,9 +154,12 @@ class AnswerCheck:
             ):
                 nearest = attribution.nearest(cited, quote) if self._may_hint() else None
                 yield self._fault("misquoted", span, f'"{quote}" is not in {self._passages(cited)}', nearest)
-        for stated, cited in attribution.misplaced_figures(self._figures if len(self.readers) > 1 else []):
+
+    def _misplaced(self) -> Iterator[Fault]:
+        asked = Evidence(self._evidence.readers[-1:])
+        for stated, cited in self._attribution.misplaced_figures(self._figures):
             assert stated.support
-            if not Evidence(self._evidence.readers[-1:]).support(stated.figure):
+            if not asked.support(stated.figure):
                 holder = stated.support.text
                 message = f"{self.answer[slice(*stated.span)]} is in {self._passages([holder])}, not in {self._passages(cited)}, which is cited for it"
                 yield self._fault("misplaced", stated.span, message, f"[{holder + self.window.base}]")

@@ -13,13 +13,13 @@ Match = Literal["found", "rounded"]
 # How far a rounding may lie from its source, as a share of the source.
 _MOST_ROUNDING = 0.2
 # The same for trailing zeros that no "about" announces, and for a change of unit.
-_MOST_UNHEDGED = 0.05
+_MOST_UNHEDGED = 0.025
 _MOST_CONVERTED = 0.025
 
 
 def match_figure(stated: Figure, source: Figure) -> Match | None:
     """`found` for the same value and unit, `rounded` when `stated` is a fair rounding of `source`."""
-    matches = {match_reading(reading, offer) for reading in stated.readings for offer in source.offers()}
+    matches = {match_reading(reading, offer) for reading in stated.meanings for offer in source.offers()}
     return "found" if "found" in matches else "rounded" if "rounded" in matches else None
 
 
@@ -51,24 +51,26 @@ def is_close(one: float, other: float) -> bool:
 def rounds_to(value: float, stated: Figure) -> bool:
     """Whether `stated` is a fair way to give this value, by its last place and its "about". Signs aside."""
     value, said = abs(value), abs(stated.value)
-    gap = abs(value - said) * (1 - 1e-9)
-    if gap <= stated.step / 2:
-        return gap <= max(_MOST_ROUNDING * value, stated.step / 2 if stated.step < stated.scale else 0)
-    if gap > _MOST_ROUNDING * value:
+    gap, is_near = abs(value - said), abs(value - said) <= _MOST_ROUNDING * value
+    if gap <= stated.step / 2 * (1 + 1e-6):
+        return is_near or stated.step < stated.scale
+    if not is_near:
         return False
-    place = _last_place(stated)
+    place = _last_place(stated) * (1 - 1e-9)
     match hedge_of(stated):
         case None:
-            return place >= 100 * stated.step and gap <= min(place / 2, _MOST_UNHEDGED * value)
+            return place > 10 * stated.step and gap <= min(place / 2, _MOST_UNHEDGED * value)
         case "over":
-            return said < value < said + place * (1 - 1e-9)
+            return said < value < said + place
         case "under":
-            return said - place * (1 - 1e-9) < value < said
+            return said - place < value < said
     return gap <= place / 2
 
 
 def _last_place(figure: Figure) -> float:
-    """What one in its last digit other than zero is worth: 100 for 4,300."""
+    """What one in its last digit that counts is worth: 100 for 4,300, but 0.01 for 4.00."""
+    if figure.step < figure.scale:
+        return figure.step
     digits = f"{abs(figure.value) / figure.step:.0f}"
     return figure.step * 10.0 ** (len(digits) - len(digits.rstrip("0") or "0"))
 
@@ -91,40 +93,61 @@ def _match_amount(stated: Figure, source: Figure) -> Match | None:
 
 
 def _match_unconverted(stated: Figure, source: Figure) -> Match | None:
+    if not _may_be_the_same_thing(stated, source):
+        return None
     value = abs(source.value)
-    is_alike = bool(stated.unit) == bool(source.unit)
-    if not is_alike:
-        bare, unit = (source, stated.unit) if stated.unit else (stated, source.unit)
-        if source.fragment or (dimension(unit) in ("share", "money") and counts_things(bare)):
-            return None
+    if {stated.unit, source.unit} == {"%", None} and not 0.5 < abs(stated.value) / (value or 1) < 2:
         # 0.25 is 25%.
-        if unit == "%" and abs(bare.value) < 1 and not 0.5 < abs(stated.value) / (value or 1) < 2:
-            value = value * 100 if stated.unit else value / 100
-    if is_close(abs(stated.value), value) or (
-        stated.digits == source.digits != "" and _is_copy(stated, source)
-    ):
+        if stated.unit and value < 1:
+            value *= 100
+        elif source.unit and abs(stated.value) < 1:
+            value /= 100
+    if is_close(abs(stated.value), value) or _is_copy(stated, source):
         return "found"
     if source.is_year and stated.text.endswith("0s"):
-        return (
-            "rounded"
-            if stated.value in (value // 10 * 10, value // 100 * 100, value % 100 // 10 * 10)
-            else None
-        )
-    is_exact = (
-        source.fragment
-        or (source.is_year and not nouns_of(source))
-        or (stated.is_year and not hedge_of(stated))
+        decades = (value // 10 * 10, value // 100 * 100, value % 100 // 10 * 10)
+        return "rounded" if stated.value in decades else None
+    return "rounded" if rounds_to(value, stated) and _may_be_rounded(stated, source) else None
+
+
+def _may_be_the_same_thing(stated: Figure, source: Figure) -> bool:
+    """Where one has no unit: a table's bare 40 may be $40, but "40 employees" is not."""
+    if source.fragment:
+        is_hour_or_day = not (source.spelled or source.is_year)
+        return not stated.unit and not (is_hour_or_day and (stated.step < 1 or nouns_of(stated)))
+    if stated.unit and not source.unit:
+        return not (counts_things(source) or (source.spelled and source.value == 1))
+    return not (
+        source.unit
+        and not stated.unit
+        and dimension(source.unit) in ("share", "money")
+        and counts_things(stated)
     )
-    if is_exact or not rounds_to(value, stated):
-        return None
-    return "rounded" if is_alike or stated.scale > 1 or not nouns_of(bare) else None
+
+
+def _may_be_rounded(stated: Figure, source: Figure) -> bool:
+    """In a window full of numbers, one will round to almost anything, so the two must have more in common."""
+    is_hedged = hedge_of(stated) is not None
+    if source.fragment or (source.is_year and not nouns_of(source)) or (stated.is_year and not is_hedged):
+        return False
+    if (stated.unit and source.unit) or stated.scale == source.scale > 1:
+        return True
+    if (stated.unit or source.unit) and stated.scale == 1 and nouns_of(source if stated.unit else stated):
+        return False
+    has_one_digit = abs(stated.value) < 10 * _last_place(stated)
+    return (
+        is_hedged
+        or not has_one_digit
+        or stated.spelled
+        or bool(set(nouns_of(stated)) & set(nouns_of(source)))
+    )
 
 
 def _is_copy(stated: Figure, source: Figure) -> bool:
     """An answer in another language may keep the source's "1,234", which its own rules would misread."""
     return (
         stated.scale == source.scale
-        and not stated.spelled
+        and stated.digits == source.digits
         and bool(re.fullmatch(r"\d+[.,]\d{3}", stated.digits))
     )
 

@@ -29,6 +29,8 @@ _SOURCE_WORD = (
     r"|snippets?|search results?|quellen?|dokumente?n?|passagen|textstellen?|fuentes?|documentos?|pasajes?"
     r"|extraits?|fonte|bron|источник\w?)"
 )
+# A quick test for any of those words.
+_SOURCE_STEMS = "source pas doc ref citation context chunk excerpt snippet search quelle dok textst fuente extrait fonte bron".split()  # noqa: SIM905
 _EAST_ASIAN_WORD = "(?:来源|來源|文档|文檔|文献|参考资料|资料|段落|片段|出典|출처|문서|자료)"
 _AND = r"(?:and|or|und|oder|et|ou|y|&|和|与|및)"
 _TO = r"(?:[-–—~]|to|through|bis|à)"
@@ -41,10 +43,10 @@ _PATTERNS = {
     "superscript": r"(?<!\d)<sup>\[?([\d, –-]{1,30})\]?</sup>|((?:(?<=[^\W\d_]{4})|(?<=[^\d\s][.,;”\"]))[⁰¹²³⁴-⁹]{1,2})",
     "labelled": rf"(?i)[(（]((?:{_SOURCE_WORD}|{_EAST_ASIAN_WORD}) ?[:：][^()（）\n]{{1,200}})[)）]",
     "parenthesis": r"[(（]([^\s()（）]{0,80}[^\W\d][^\s()（）]{0,80})[)）]",
-    "worded": rf"(?i)(?:\b({_SOURCE_WORD})(?: (?:no\.|nr\.|number))? |{_EAST_ASIAN_WORD} ?)"
+    "worded": rf"(?i)(?:\b({_SOURCE_WORD})(?: (?:no\.|nr\.|number|id))? |{_EAST_ASIAN_WORD} ?)"
     rf"({_NUMBER}(?:(?: ?[,、] ?(?:{_AND} )?| ?(?:{_AND}|{_TO}) ?){_NUMBER}(?! ?(?:%|percent)))"
     r"{0,20})",
-    "label": rf"(?i)(?:{_SOURCE_WORD}|{_EAST_ASIAN_WORD}|cite|id|see)(?:[ _]id)?(?: ?[:：=] ?| |(?=#?\d+$))",
+    "label": rf"(?i)(?:{_SOURCE_WORD}|{_EAST_ASIAN_WORD}|cite|id|see)(?:[ _]id)?(?: ?[:：=] ?| (?=\S*[\d_./-]|source|passage|doc)|(?=#?\d+$))",
     "separator": rf" ?[,;，；、] ?(?:{_AND} )?| {_AND} |(?<=\d) (?=\d)",
     "locator": r"(?i)[,;:]? ?(?:\b(?:pp?|pages?|para|paragraph|sec|section|ch|chapter|lines?|s|seite|table|fig)\b\.?|§) ?\d[\d.–-]*",
     "range": rf"(\d{{1,9}}) ?{_TO} ?(\d{{1,9}})",
@@ -177,7 +179,7 @@ def _is_maths_or_code(text: str, match: re.Match[str], numeric: bool) -> bool:
         ):
             return True
     is_attached = before[-1:].isascii() and before[-1:].isalnum()
-    if is_attached and inner == "0" and text[end : end + 1] not in ".[\n":
+    if is_attached and inner == "0" and re.match(r" [a-z]", text[end : end + 2]):
         return True
     # "vitamin D[1]." cites, and "x[1] is" does not.
     return (
@@ -210,6 +212,9 @@ def _superscripts(text: str) -> Iterator[Marker]:
 
 
 def _worded(text: str) -> Iterator[Marker]:
+    lower = text.lower()
+    if lower.isascii() and not any(stem in lower for stem in _SOURCE_STEMS):
+        return
     for match in _pattern("worded").finditer(text):
         word, numbers, end = match[1] or "", match[2], match.end()
         # After a singular, ", 40 people" goes on with the sentence.

@@ -1,7 +1,9 @@
 """Whether the passages cited for a quotation or a figure are the ones that hold it."""
 
 import re
+import unicodedata
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -9,6 +11,7 @@ from ragbench.grading.citations.resolve import Citation
 from ragbench.grading.figures.check import Stated
 from ragbench.grading.figures.evidence import Evidence
 from ragbench.text.figures import FigureReader
+from ragbench.text.figures.language import language_of
 from ragbench.text.markup import Span, blank, code_spans
 from ragbench.text.sentences import sentence_spans
 from ragbench.text.words import content_words, fold, words
@@ -23,6 +26,11 @@ _NOT_QUOTING = re.compile(
     r"|translat\w+(?: as| to)?|(?:could|might|can|may) (?:be|say)|search for|type|or)\W{0,4}$"
 )
 _FEWEST_WORDS = 4
+
+
+def has_words(passage: FigureReader) -> bool:
+    """False where only an id or a URL was recorded for it."""
+    return len(passage.lower.split(maxsplit=1)) > 1 or not passage.lower.isascii()
 
 
 class Attribution:
@@ -47,7 +55,7 @@ class Attribution:
         near = self.citations[bisect_left(self._starts, start) : bisect_left(self._starts, end)][:50]
         passages = sorted({index for citation in near for index in citation.passages})
         is_known = all(citation.passages for citation in near) and all(
-            self.readers[index].lower for index in passages
+            has_words(self.readers[index]) for index in passages
         )
         return passages if is_known else []
 
@@ -57,7 +65,11 @@ class Attribution:
             return
         held, doubted = set(), []
         for stated in figures:
-            if stated.support is None or stated.support.text >= len(self.readers):
+            if (
+                stated.support is None
+                or stated.support.text >= len(self.readers)
+                or stated.support.source.fragment
+            ):
                 continue
             following = self.citations[
                 min(bisect_left(self._starts, stated.span[1]), len(self.citations) - 1)
@@ -92,8 +104,17 @@ class Attribution:
                 or _NOT_QUOTING.search(prose[max(0, match.start() - 20) : match.start()])
             ):
                 continue
-            if cited := self.cited_for(match.span()):
+            cited = self.cited_for(match.span())
+            if cited and not self._may_be_translated(quote, cited):
                 yield match.span(match.lastindex or 0), cited
+
+    def _may_be_translated(self, quote: str, passages: Sequence[int]) -> bool:
+        language = language_of(quote.lower()) or language_of(self.answer[:1_000].lower())
+        return not any(
+            _script(quote) == _script(reader.lower)
+            and (reader.language or language) == (language or reader.language)
+            for reader in (self.readers[index] for index in passages)
+        )
 
     def holds(self, passages: Sequence[int], quote: str) -> bool:
         """Case, accents, punctuation, omissions and [insertions] aside."""
@@ -112,6 +133,13 @@ class Attribution:
             sentences, key=lambda sentence: len(wanted.intersection(content_words(sentence))), default=""
         )
         return best[:300] if wanted.intersection(content_words(best)) else None
+
+
+def _script(text: str) -> str:
+    scripts = Counter(
+        unicodedata.name(letter, "").partition(" ")[0] for letter in text[:200] if letter.isalpha()
+    )
+    return max(scripts, key=scripts.__getitem__, default="")
 
 
 def _letters(text: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from ragbench.grading.citations.references import Reference
 from ragbench.grading.citations.window import Window, is_file_name, is_url
 from ragbench.text.markers import Marker, find_markers, number_range
-from ragbench.text.markup import Span
+from ragbench.text.markup import Span, blank
 from ragbench.text.words import fold
 
 _EDITORIAL = frozenset(
@@ -45,6 +45,7 @@ _FIELD_NAMES = (
     "document_title",
 )
 _FIELD_QUOTES = ("quote", "cited_text")
+_LIKE_AN_ID = re.compile(r"^\S*(?:[a-z][-_#:]\d|\w\.(?:md|pdf|txt|html|docx))\S*$")
 _WIDEST_RANGE = 1_000
 
 
@@ -71,6 +72,14 @@ class Resolver:
     def citations(self, markers: Iterable[Marker]) -> Iterator[Citation]:
         for marker in markers:
             yield from self._of_marker(marker)
+
+    def bare_ids(self, taken: Iterable[Span]) -> Iterator[Citation]:
+        """Ids that stand in the prose without brackets, as in "according to faq-17"."""
+        names = [name for name in self.window.ids if name in self.answer and _LIKE_AN_ID.search(name)]
+        if names:
+            pattern = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+            for match in re.finditer(rf"(?<![\w/-])(?:{pattern})(?![\w-])", blank(self.answer, taken)):
+                yield Citation(match.span(), match[0], self.window.named(match[0]))
 
     def of_field(self, entry: Any) -> Citation:
         """One entry of a row's `citations`: a number, a name, or an object that holds one."""
@@ -106,6 +115,14 @@ class Resolver:
             is_aside = marker.style == "worded" and not re.search(r"[\d_./-]", marker.whole)
             return [] if is_aside else [Citation(span, marker.whole, passages)]
         citations = [Citation(span, target, self._passages(target)) for target in marker.targets]
+        for citation in citations:
+            if (
+                citation.dangles
+                and marker.sure
+                and " " in citation.target
+                and not number_range(citation.target)
+            ):
+                citation.passages = self.window.described(citation.target)
         if not marker.sure and not all(self._is_meant(citation, marker) for citation in citations):
             return []
         if marker.style != "own" and self._is_copied(marker, citations):
@@ -138,14 +155,7 @@ class Resolver:
                 self._defined[target] = self._of_reference(self.references[target])
             if (defined := self._defined[target]) is not None:
                 return defined
-        if target.isdecimal():
-            return (
-                self.window.numbered(int(target))
-                if len(target) < 10 and target == str(int(target))
-                else self.window.named(target)
-                or (self.window.numbered(int(target)) if len(target) == 2 else [])
-            )
-        if passages := self.window.named(target):
+        if (passages := self.window.named(target)) and (not target.isdecimal() or target.startswith("0")):
             return passages
         if (ends := number_range(target)) and 0 <= ends[1] - ends[0] <= _WIDEST_RANGE:
             each = [self.window.numbered(number) for number in range(ends[0], ends[1] + 1)]
@@ -196,7 +206,15 @@ class Resolver:
         """ "[2019]" is a year, "[250, 400]" is data, and the "Annual Report" of "[1, Annual Report]" a remark."""
         ends = number_range(citation.target)
         if ends is None:
-            return marker.sure and " " in citation.target and any(other.passages for other in all_of_marker)
+            is_remark = not self.window.has_titles or any(other.passages for other in all_of_marker)
+            is_vague = re.search(
+                r"\b(?:context|passages?|documents?|provided|given|above)$", citation.target.lower()
+            )
+            return (
+                marker.sure
+                and marker.style != "own"
+                and bool(is_vague or (is_remark and " " in citation.target))
+            )
         if self.window.has_ids_like(citation.target) and any(len(name) >= 4 for name in self.window.ids):
             return False
         is_data = (

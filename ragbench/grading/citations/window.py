@@ -9,6 +9,7 @@ from ragbench.model import Passage
 from ragbench.text.words import fold
 
 _FILE_ENDING = re.compile(r"\.(?:pdf|md|txt|html?|docx?|csv|json|xlsx?|pptx?|rst)$")
+_OWN_LABEL = re.compile(r"(?im)^(?:\[(\d{1,3})\]|\[?(?:passage|source|document) (\d{1,3})[\]:])")
 _TRACKING = re.compile(r"[?&]utm_\w+=[^&]*")
 
 
@@ -74,7 +75,31 @@ class Window:
         ]
         position = number - self.base
         is_inside = 0 <= position < len(self.passages) and position not in by_id
-        return [*by_id, position] if is_inside else by_id
+        return [*by_id, position] if is_inside else by_id or self._by_label.get(number, [])
+
+    @cached_property
+    def _by_label(self) -> dict[int, list[int]]:
+        """Contexts recorded as the prompt had them begin with their own numbers, and may hold several."""
+        return {
+            int(label[1] or label[2]): [index]
+            for index, passage in enumerate(self.passages)
+            if _OWN_LABEL.match(passage.text or "")
+            for label in _OWN_LABEL.finditer(passage.text or "")
+        }
+
+    def described(self, words: str) -> list[int]:
+        """The passages whose title or text has these words, as in "(Source: World Bank)"."""
+        return [
+            index
+            for index, passage in enumerate(self.passages)
+            if words.lower() in (passage.title or "").lower() or words in (passage.text or "")
+        ]
+
+    @property
+    def has_titles(self) -> bool:
+        return any(" " in name or is_file_name(name) for name in self.ids) or any(
+            passage.title for passage in self.passages
+        )
 
     @property
     def may_know_urls(self) -> bool:
@@ -116,4 +141,5 @@ def _names(passage: Passage) -> Iterator[str]:
         file = key.partition("#")[0]
         if is_file_name(file):
             short = file.rpartition("/")[2]
-            yield from (file, short, _FILE_ENDING.sub("", file), _FILE_ENDING.sub("", short))
+            stem = _FILE_ENDING.sub("", short)
+            yield from (file, short, _FILE_ENDING.sub("", file), stem, re.sub("[-_]", " ", stem))

@@ -76,61 +76,59 @@ class _Derivations:
 
     def __init__(self, figures: list[Stated], lower: str, evidence: Evidence, passages: int) -> None:
         self.figures, self.lower, self.evidence, self.passages = figures, lower, evidence, passages
-        self.by_start = {stated.figure.start: stated for stated in figures}
         self.place = {stated.figure.start: place for place, stated in enumerate(figures)}
 
     def settle(self) -> None:
         expressions = list(find_expressions(self.lower, [stated.figure for stated in self.figures]))
+        results = {self._last_place(expression) + 1 for expression in expressions}
         for stated in self.figures:
             if stated.status == "missing" and counts_what_is_shown(stated.figure, self.lower, self.passages):
                 stated.status = "derived"
-        # Written arithmetic answers for its own result: prose does not get a second try at it.
-        in_equations = {figure.start for expression in expressions for figure, _, _ in expression.operands()}
+        # Twice, since an equation may use a result of the prose, and the prose one of an equation.
         for _ in range(2):
             expressions = [expression for expression in expressions if not self._work_out(expression)]
             for place, stated in enumerate(self.figures):
-                if stated.status == "missing" and not self._repeats_result(place):
-                    follows_equals = (
-                        stated.figure.before.rstrip(" $").endswith(("=", "≈"))
-                        and place
-                        and self.figures[place - 1].figure.start in in_equations
-                    )
-                    if not follows_equals:
-                        self._read_prose(place)
+                # An equation answers for its own result: the prose around it does not get a second try.
+                is_result = place in results and stated.figure.before.rstrip(" $").endswith(("=", "≈"))
+                if stated.status == "missing" and not is_result and not self._repeats_result(place):
+                    self._read_prose(place)
+
+    def _last_place(self, expression: Operation) -> int:
+        return max(self.place[figure.start] for figure, _, _ in expression.operands())
 
     def _work_out(self, expression: Operation) -> bool:
-        operands, constants = [], []
+        """Accept its results, if all its operands stand. Return whether they do."""
+        places, operands = set(), []
         for figure, operator, parent in expression.operands():
-            stated = self.by_start[figure.start]
-            if is_constant(figure, operator, parent) and (
-                stated.status == "missing" or operator != "*" or figure.value == 100
-            ):
-                constants.append(stated)
-                continue
-            if stated.status == "missing" and not self._repeats_result(
-                self.place[figure.start], as_operand=True
-            ):
-                stated.settle(self.evidence.support_as_written(figure))
-            operands.append(stated)
-        if any(stated.status == "missing" for stated in operands):
-            return False
-        grounded = operands + [stated for stated in constants if stated.status != "missing"]
-        if grounded:
-            workings = list(written_workings(expression, [stated.operand for stated in operands or grounded]))
-            own = {stated.figure.start for stated in operands + constants}
-            first, last = self.place[min(own)], self.place[max(own)]
-            for stated in self.figures[max(0, first - _MOST_REMEMBERED) : last + _MOST_REMEMBERED]:
-                if stated.figure.start not in own:
-                    self._accept(stated, workings)
-            for stated in constants:
-                stated.status = "derived" if stated.status == "missing" else stated.status
+            places.add(place := self.place[figure.start])
+            if operand := self._operand(place, is_constant(figure, operator, parent)):
+                operands.append(operand)
+            elif not is_constant(figure, operator, parent):
+                return False
+        workings = written_workings(expression, operands) if operands else []
+        before, after = self._neighbours(min(places))[0], self._neighbours(max(places))[1]
+        results = [stated for stated in before + after if self._accept(stated, workings)]
+        # Without a result, "1-5" is a range, and its 1 no constant.
+        for place in (
+            places if results or (operands and (len(places) > 2 or expression.terms[0][0] == "*")) else ()
+        ):
+            if self.figures[place].status == "missing":
+                self.figures[place].status = "derived"
         return True
 
-    def _accept(self, stated: Stated, workings: Iterable[Working]) -> None:
-        if stated.status == "missing" and any(
-            working.gives(stated.figure, self.evidence) for working in workings
-        ):
+    def _operand(self, place: int, may_be_constant: bool) -> Operand | None:
+        stated = self.figures[place]
+        if stated.status != "derived" and not may_be_constant:
+            stated.settle(self.evidence.support_as_written(stated.figure))
+            if stated.status == "missing":
+                self._repeats_result(place, as_operand=True)
+        return None if stated.status == "missing" else stated.operand
+
+    def _accept(self, stated: Stated, workings: Iterable[Working]) -> bool:
+        is_result = any(working.gives(stated.figure, self.evidence) for working in workings)
+        if is_result and stated.status == "missing":
             stated.status = "derived"
+        return is_result
 
     def _neighbours(self, place: int) -> tuple[list[Stated], list[Stated]]:
         return self.figures[max(0, place - _MOST_REMEMBERED) : place], self.figures[

@@ -8,8 +8,9 @@ from ragbench.text.figures.wording import nouns_of
 from ragbench.text.markup import Span, blank, code_spans
 
 _LINE_NUMBER = re.compile(
-    r"(?m)^[ \t>#*_|+-]{0,12}((?:[^\W\d]{2,12} #?|第)?)\(?(\d{1,3})"
-    r"(?:(?:\.\d{1,2}){1,3}(?=\.?\**[ \t]+\**[A-Z])|(?=[.)）:：、步](?!\d)[^\n]|\** [|–—-] |\**[ \t]*\n))"
+    r"(?m)^[ \t>#*_|+-]{0,12}(?:(?P<section>(?:\d{1,2}\.){1,3})(?=\d\d?\.?\**[ \t]+\**[A-Z][a-z])"
+    r"|(?P<label>(?:[^\W\d]{2,12} #?|第)?)\(?(?=\d+(?:[.)）:：、步](?!\d)[^\n]|\** [|–—-] |\**[ \t]*\n)))"
+    r"(?P<number>\d{1,3})(?!\d)"
 )
 _INLINE_NUMBER = re.compile(r"(?<![^\s(（:：，；])(\d{1,2})(?=[)）、]|\. )")
 _STEP = re.compile(
@@ -18,7 +19,7 @@ _STEP = re.compile(
 _NOT_PROSE = re.compile(
     r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}\.[\w.]+|</?[a-z]{1,10}\d?(?: [^<>\n]{1,200})?>|&#\d{1,6};|!\[[^\[\]\n]{0,300}\]\([^\s()]{1,2000}\)|\b24/7\b|\d\ufe0f?\u20e3"
 )
-_LIST_ITEM = re.compile(r"([ \t]*)(?:\**\d{1,3}[.)]|[-*•+]) ")
+_LIST_ITEM = re.compile(r"[ *#]{1,8}[.)]|([ \t]*[-*•+]) ")  # Its number has been blanked.
 _LENGTH = re.compile(r"[ -](?:words?|sentences?|paragraphs?|bullet points?|wörtern?|mots|palabras)\b|字")
 _ABOUT_THE_ANSWER = re.compile(
     r"summar|answer|response|overview|here(?: is|'s| are)|zusammenfass|résumé|resumen|总结|摘要|\($"
@@ -44,43 +45,47 @@ def prose_of(answer: str, citations: Iterable[Span]) -> str:
     return blank(text, [*other, *_numbering(text)])
 
 
-def _numbering(text: str) -> Iterator[Span]:
+def _numbering(text: str) -> list[Span]:
     """Numbers that count up from 1. One on its own, as in "42. That is the fee", may be the answer."""
-    lines = list(_LINE_NUMBER.finditer(text))
-    seen = {(match[1].lower(), int(match[2])) for match in lines}
-    listed = set()
-    for match in lines:
-        label, number = match[1].lower(), int(match[2])
-        opens_list = (
-            number == 1 and text[match.end() : match.end() + 2] in (". ", ") ", ": ", ".*") and not label
-        )
-        if opens_list or (label, number + 1) in seen or (label, number - 1) in seen:
-            if (label, 1) in seen or text[match.end()] in ".)":
-                listed.add(number)
-                yield match.start(2), match.end()
-    inline = list(_INLINE_NUMBER.finditer(text))
-    numbers = [int(match[1]) for match in inline]
-    run = 0
-    for place, number in enumerate(numbers):
-        run = (
-            number if number == run + 1 > 1 or (number == 1 and 2 in numbers[place + 1 : place + 3]) else run
-        )
-        if number == run:
-            listed.add(number)
-            yield inline[place].span()
+    spans = [*_line_numbers(text), *_inline_numbers(text)]
+    listed = {text[start:end] for start, end in spans}
     for match in _STEP.finditer(text):
-        if match[0].lower().startswith("step") or listed.issuperset(map(int, re.findall(r"\d+", match[1]))):
-            yield match.span(1)
+        if match[0].lower().startswith("step") or listed.issuperset(re.findall(r"\d+", match[1])):
+            spans.append(match.span(1))
+    return spans
+
+
+def _line_numbers(text: str) -> Iterator[Span]:
+    lines = [
+        (match, (match["section"] or match["label"]).lower(), int(match["number"]))
+        for match in _LINE_NUMBER.finditer(text)
+    ]
+    seen = {(label, number) for _, label, number in lines}
+    for match, label, number in lines:
+        is_plain_item = not label and text[match.end()] in ".)"
+        has_neighbour = (label, number + 1) in seen or (label, number - 1) in seen
+        if (is_plain_item and number == 1) or (has_neighbour and (is_plain_item or (label, 1) in seen)):
+            yield match.start("section" if match["section"] else "number"), match.end()
+
+
+def _inline_numbers(text: str) -> Iterator[Span]:
+    matches = list(_INLINE_NUMBER.finditer(text))
+    numbers, reached = [int(match[1]) for match in matches], 0
+    for place, number in enumerate(numbers):
+        if number == reached + 1 > 1 or (number == 1 and 2 in numbers[place + 1 : place + 3]):
+            reached = number
+            yield matches[place].span()
 
 
 def is_claim(figure: Figure) -> bool:
     if figure.spelled and figure.value in (0, 1) and figure.is_bare:
         return False
     if not figure.is_bare:
-        return True
+        return not (figure.value == 100 and figure.after.startswith((" sure", " certain")))
     if _LENGTH.match(figure.after) and _ABOUT_THE_ANSWER.search(figure.before):
         return False
-    if figure.before.rstrip(": ").endswith("word count"):
+    # A passage's page is seldom in its text.
+    if figure.before.rstrip(": ").endswith(("word count", " page", "(page", " p.", "(p.")):
         return False
     is_top_mark = figure.value in (5, 10) and _RATING_SCALE.search(figure.before)
     return not (is_top_mark and re.search(r"\b(?:star|rat(?:ing|ed))", figure.before + figure.after))
@@ -89,8 +94,10 @@ def is_claim(figure: Figure) -> bool:
 def is_tentative(figure: Figure) -> bool:
     """Whether it is a figure only if the window gives a number for the same thing.
 
-    "Two reasons", "one day" and "COVID-19" are seldom taken from a source, or meant to be.
+    "Two reasons", "one day", "7 days a week" and "COVID-19" are seldom taken from a source.
     """
+    if (figure.unit, figure.per) == ("day", "week") and figure.value <= 7:
+        return True
     if not figure.spelled:
         return figure.kind == "name"
     return figure.kind == "number" and (figure.value == 1 or (figure.is_bare and figure.value <= 12))
@@ -107,8 +114,8 @@ def counts_what_is_shown(figure: Figure, text: str, passages: int) -> bool:
     if listed and len(_AND.split(listed[1])) == figure.value:
         return True
     line, _, below = rest.partition("\n")
-    indents = [len(item[1]) for item in map(_LIST_ITEM.match, _list_lines(below)) if item]
-    return not re.search(r"\d|\. ", line) and bool(indents) and indents.count(indents[0]) == figure.value
+    bullets = [item[1] for item in map(_LIST_ITEM.match, _list_lines(below)) if item]
+    return not re.search(r"\d|\. ", line) and bool(bullets) and bullets.count(bullets[0]) == figure.value
 
 
 def _list_lines(text: str) -> Iterator[str]:

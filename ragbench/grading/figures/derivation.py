@@ -3,18 +3,20 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise, product
 
 from ragbench.grading.figures.evidence import Evidence
-from ragbench.grading.figures.expressions import Operation, evaluate
+from ragbench.grading.figures.expressions import Node, Operation, evaluate
 from ragbench.text.figure_match import rounds_to
 from ragbench.text.figures import Figure
 from ragbench.text.figures.units import dimension, is_currency, same_unit
-from ragbench.text.figures.wording import may_be_negative, trend_of
+from ragbench.text.figures.wording import counts_things, may_be_negative, trend_of
 
 # Factors that arithmetic needs and no source has to give: percent, calendar and metric.
-_FACTORS = frozenset([1, 2, 4, 7, 10, 12, 24, 52, 60, 100, 365, 1_000, 1_000_000])
+_FACTORS = frozenset([1, 2, 4, 7, 12, 24, 52, 60, 100, 365, 1_000, 1_000_000])
 
 _CUES = {
     "difference": r"differ|chang|increas|decreas|declin|\bgr[oe]w|\b(?:rose|rise|fell|fall|up|down|more|less|fewer|higher|lower"
@@ -27,6 +29,9 @@ _CUES = {
     "product": r"\bper\b|\beach\b|\ba (?:day|week|month|year)\b|\bpro\b|\bje\b|每",
 }
 _CUE_PATTERNS = {name: re.compile(pattern) for name, pattern in _CUES.items()}
+_REMAINDER = re.compile(
+    r"\b(?:other|remaining|rest|leaves|leaving|übrigen|restlichen) $|(?:其余|剩余|나머지) ?$"
+)
 _REACH = 300
 _MOST_SUMMED = 12
 
@@ -50,7 +55,7 @@ class Working:
     has_sign: bool = True
 
     def gives(self, stated: Figure, evidence: Evidence) -> bool:
-        return any(self._gives(reading, evidence) for reading in stated.readings if reading.kind == "number")
+        return any(self._gives(reading, evidence) for reading in stated.meanings if reading.kind == "number")
 
     def _gives(self, stated: Figure, evidence: Evidence) -> bool:
         if not any(rounds_to(self.value * factor, stated) for factor in self._factors(stated, evidence)):
@@ -62,10 +67,12 @@ class Working:
             return {100} if stated.unit == "bp" else {1} if self.is_sum else {1, 100}
         if not self.as_written:
             return {1}
-        scales = {
-            figure.scale for operand in self.operands for figure in (operand.figure, operand.source)
-        } - {1}
-        return {1} | (scales or evidence.scales)
+        own = {operand.figure.scale for operand in self.operands}
+        return (
+            {1, *own}
+            if max(own) > 1
+            else {1, *evidence.scales, *(operand.source.scale for operand in self.operands)}
+        )
 
     def _fits_sign(self, stated: Figure) -> bool:
         if not self.has_sign or self.value == 0:
@@ -88,39 +95,52 @@ class Working:
 
 def is_constant(figure: Figure, operator: str, operation: Operation) -> bool:
     """The 100 of "× 100", the 1 of "a / b - 1", and the 3 that divides a sum of three."""
-    if figure.scale != 1 or figure.value == 0:
+    if figure.scale != 1 or counts_things(figure):
         return False
     if operator in "+-":
-        return figure.value == (100 if figure.unit == "%" else 1)
-    first = operation.terms[0][1]
-    is_count = operator == "/" and isinstance(first, Operation) and figure.value == len(first.terms)
-    return is_count or figure.value in _FACTORS or operator == "^"
+        return figure.value in (0, 100 if _is_percent(figure) else 1)
+    return operator == "^" or figure.value in _FACTORS or _is_count(figure, operator, operation)
 
 
-def written_workings(expression: Operation, operands: Sequence[Operand]) -> Iterator[Working]:
-    """Its result under each way to read it: with and without scales, and 5% as 5 or as 0.05."""
-    is_sum = all(
-        operator in "+-" or is_constant(figure, operator, parent) and figure.value < 13
-        for figure, operator, parent in expression.operands()
-    ) and not _divides_operands(expression, operands)
-    for as_written, percent in product((True, False), (1, 100)):
-
-        def value_of(figure: Figure, as_written: bool = as_written, percent: int = percent) -> float:
-            return figure.value / (percent if figure.unit == "%" else figure.scale if as_written else 1)
-
-        try:
-            value = evaluate(expression, value_of)
-        except (ArithmeticError, ValueError):
-            continue
-        if math.isfinite(value):
-            yield Working(value, operands, as_written, is_sum)
+def _is_count(figure: Figure, operator: str, operation: Operation) -> bool:
+    summed = operation.terms[0][1]
+    while isinstance(summed, Operation) and len(summed.terms) == 1:
+        summed = summed.terms[0][1]
+    return operator == "/" and isinstance(summed, Operation) and figure.value == len(summed.terms)
 
 
-def _divides_operands(expression: Operation, operands: Sequence[Operand]) -> bool:
-    return any(
-        isinstance(term, Operation) and (operator == "/" or _divides_operands(term, operands))
-        for operator, term in expression.terms
+def _is_percent(figure: Figure) -> bool:
+    """The 1 of "1-15%" was given its unit as if it began a range."""
+    return figure.unit == "%" and not figure.text[-1].isdigit()
+
+
+def _keeps_unit(node: Node) -> bool:
+    """Whether it only adds, subtracts and averages."""
+    return isinstance(node, Figure) or all(
+        _keeps_unit(term)
+        if operator in "+-" or not place
+        else isinstance(term, Figure) and _is_count(term, operator, node)
+        for place, (operator, term) in enumerate(node.terms)
     )
+
+
+def _value_of(figure: Figure, as_written: bool, as_share: bool, brackets_negate: bool) -> float:
+    is_bracketed = "(" in figure.text or (figure.before.endswith("(") and figure.after.startswith(")"))
+    divisor = 100 if as_share and _is_percent(figure) else figure.scale if as_written else 1
+    return (-abs(figure.value) if brackets_negate and is_bracketed else figure.value) / divisor
+
+
+def written_workings(expression: Operation, operands: Sequence[Operand]) -> list[Working]:
+    """Its result under each way to read it: with and without scales, 5% as 5 or 0.05, (5) as 5 or -5."""
+    workings, is_sum = {}, _keeps_unit(expression)
+    for as_written, as_share, brackets_negate in product((True, False), repeat=3):
+        reading = partial(
+            _value_of, as_written=as_written, as_share=as_share, brackets_negate=brackets_negate
+        )
+        with suppress(ArithmeticError, ValueError):
+            if math.isfinite(value := evaluate(expression, reading)):
+                workings[value, as_written] = Working(value, operands, as_written, is_sum)
+    return list(workings.values())
 
 
 def worded_workings(stated: Figure, before: Sequence[Operand], after: Sequence[Operand]) -> Iterator[Working]:
@@ -143,6 +163,8 @@ def worded_workings(stated: Figure, before: Sequence[Operand], after: Sequence[O
             yield Working(second.figure.value - first.figure.value, (), has_sign=False)
     before, after = ([operand for operand in side if not operand.figure.is_year] for side in (before, after))
     near = [operand for operand in before[-3:] if stated.start - operand.figure.end < _REACH] + after[:2]
+    if before and before[-1].figure.unit == stated.unit == "%" and _REMAINDER.search(stated.before):
+        yield Working(100 - before[-1].figure.value, before[-1:], is_sum=True)
     for first, second in pairwise(near):
         yield from _of_pair(stated, first, second, cues)
     for run in (

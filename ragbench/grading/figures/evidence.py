@@ -48,30 +48,43 @@ class Evidence:
         parts = [self._support_whole(part) for part in stated.parts]
         held = [part for part in parts if part and part.match == "found"]
         # The day of one date and the year of another do not make a third.
-        if held and len(held) == len(parts) and not all(part.source.fragment for part in held):
+        if held and len(held) == len(parts) and not all(_is_of_dated(part.source) for part in held):
             return held[0]
         return None
 
     def support_as_written(self, stated: Figure) -> Support | None:
-        """For an operand, which often drops the scale and the sign of its source."""
-        for source, text in self._in_digits.near(stated):
-            is_same = source.kind == "number" and is_close(
-                abs(stated.value), abs(source.value) / source.scale
-            )
-            if is_same and stated.scale == 1 and not _units_differ(stated, source):
-                return Support("found", source, text)
-        return None
+        """For an operand, which often drops the scale and the sign of its source. One with a scale wins."""
+        supports = [
+            Support("found", source, text)
+            for source, text in self._in_digits.near(stated)
+            if source.kind == "number"
+            and is_close(abs(stated.value), abs(source.value) / source.scale)
+            and not _units_differ(stated, source)
+        ]
+        return (
+            max(supports, key=lambda support: support.source.scale)
+            if supports and stated.scale == 1
+            else None
+        )
 
     def speaks_of(self, stated: Figure) -> bool:
         """Whether the window has a number for the same thing: the same name, unit or counted noun."""
         if stated.unit:
-            return (stated.kind, stated.unit) in self._subjects
-        noun = nouns_of(stated)[-1:] if not counts_things(stated) else nouns_of(stated)[:1]
-        return (
-            bool(noun)
-            and any(noun[0] in reader.lower for reader in self.readers)
-            and ("noun", noun[0]) in self._subjects
+            is_absent = stated.kind == "name" and not self._mentions(stated.unit)
+            return not is_absent and (stated.kind, stated.unit, stated.per) in self._units
+        noun = "".join(nouns_of(stated)[:1] if counts_things(stated) else nouns_of(stated)[-1:])
+        if not noun or not self._mentions(noun):
+            return False
+        # "Two passengers fell ill" is not at odds with "nine passengers were rebooked".
+        topic = _topic(stated) - set(content_words(noun))
+        return any(
+            len(topic) <= max(2, 3 * len(topic & _topic(count)))
+            for count in self._counts.get(noun, [])[:_MOST_COMPARED]
         )
+
+    def _mentions(self, word: str) -> bool:
+        self._searches += 1
+        return self._searches > _MOST_SEARCHES or any(word in reader.lower for reader in self.readers)
 
     def nearest(self, stated: Figure) -> str | None:
         """The figure that `stated` most likely got wrong."""
@@ -88,12 +101,18 @@ class Evidence:
         return [figure for reader in self.readers for figure in reader.figures()]
 
     @cached_property
-    def _subjects(self) -> set[tuple[str, str | None]]:
-        counts = [
-            figure for figure in self._whole if figure.is_bare and not figure.is_year and figure.value > 1
-        ]
-        nouns = {("noun", noun) for figure in counts for noun in nouns_of(figure)}
-        return {(figure.kind, figure.unit) for figure in self._whole} | nouns
+    def _units(self) -> set[tuple[str, str | None, str | None]]:
+        return {(figure.kind, figure.unit, figure.per) for figure in self._whole}
+
+    @cached_property
+    def _counts(self) -> dict[str, list[Figure]]:
+        counts: dict[str, list[Figure]] = {}
+        for figure in self._whole:
+            for noun in (
+                nouns_of(figure) if figure.is_bare and not figure.is_year and figure.value > 1 else ()
+            ):
+                counts.setdefault(noun, []).append(figure)
+        return counts
 
     @cached_property
     def _in_digits(self) -> FigureIndex:
@@ -110,6 +129,7 @@ class Evidence:
     def _candidates(self, stated: Figure) -> Iterator[list[Source]]:
         """Ever wider choices of sources, the cheapest first."""
         digits = stated.digits or max(re.findall(r"\d+", stated.text), key=len, default="")
+        digits = f"{stated.value // 60:.0f}:" if stated.kind == "time" else digits
         self._searches += 1
         if digits and self._searches <= _MOST_SEARCHES:
             yield list(_offers([list(reader.around(digits)) for reader in self.readers]))
@@ -117,18 +137,20 @@ class Evidence:
             index: FigureIndex = getattr(self, name)
             yield [
                 source
-                for reading in stated.readings
+                for reading in stated.meanings
                 for source in index.near(reading, self._divisors(reading))
             ]
 
     def _divisors(self, stated: Figure) -> list[float]:
         if stated.kind != "number":
             return []
-        return [100] if stated.unit == "%" else [0.01] if abs(stated.value) < 1 else sorted(self.scales)
+        if stated.unit == "%" or abs(stated.value) < 1:
+            return [100 if stated.unit else 0.01]
+        return sorted(self.scales) if abs(stated.value) > 100 else []
 
     def _support_whole(self, stated: Figure) -> Support | None:
         rounded, contradicted = None, False
-        for sources in self._candidates(stated):
+        for width, sources in enumerate(self._candidates(stated)):
             # Where the window has "5 km", a bare 5 elsewhere in it does not bear out "5 miles".
             contradicted |= any(_is_same_in_other_unit(stated, source) for source, _ in sources)
             for source, text in sources:
@@ -138,6 +160,8 @@ class Evidence:
                 if match == "found":
                     return Support(match, source, text)
                 rounded = rounded or (match and Support(match, source, text))
+            if rounded and width:
+                break
         return rounded
 
     def _may_lend_unit(self, stated: Figure, source: Figure, contradicted: bool) -> bool:
@@ -150,7 +174,7 @@ class Evidence:
 
     def _match(self, stated: Figure, source: Figure) -> Match | None:
         best = None
-        for reading in stated.readings:
+        for reading in stated.meanings:
             match = match_reading(reading, source)
             is_larger = abs(reading.value) >= 500 * abs(source.value) > 0
             if not match and is_larger and takes_scale(source) and not counts_things(source):
@@ -167,6 +191,10 @@ def _offers(figures_of_texts: list[list[Figure]]) -> Iterator[Source]:
         for figure in figures:
             for offer in figure.offers():
                 yield offer, text
+
+
+def _is_of_dated(source: Figure) -> bool:
+    return source.fragment or (source.kind == "date" and source.date[0] > 0)
 
 
 def _units_differ(stated: Figure, source: Figure) -> bool:
@@ -186,7 +214,7 @@ def _likeness(stated: Figure, source: Figure, topic: set[str]) -> float:
     ratio = abs(math.log10((abs(stated.value) + 1e-9) / (abs(source.value) + 1e-9)))
     return (
         3 * is_same_sort
-        + 3 * (stated.digits == source.digits != "")
+        + 2 * (stated.digits == source.digits != "")
         + 2 * (dimension(stated.unit) == dimension(source.unit))
         + (stated.unit == source.unit)
         + min(3, len(topic & _topic(source)))

@@ -73,17 +73,9 @@ def find_expressions(lower: str, figures: Sequence[Figure]) -> Iterator[Operatio
     position = 1
     while position < len(tokens) - 1:
         node, end = _sum(tokens, position, 0)
-        if isinstance(node, Operation) and not _is_range(
-            node, tokens[position - 1], tokens[position], tokens[end]
-        ):
+        if isinstance(node, Operation):
             yield node
         position = max(end, position + 1)
-
-
-def _is_range(node: Operation, before: Token, first: Token, after: Token) -> bool:
-    """ "10-20" subtracts only where an equals sign or a bracket says so."""
-    is_dash = [operator for operator, term in node.terms if isinstance(term, Figure)] == ["+", "-"]
-    return is_dash and len(node.terms) == 2 and "=" not in (before, after) and first != "("
 
 
 def _tokens(lower: str, figures: Sequence[Figure]) -> Iterator[Token]:

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from ragbench.text.figures import Figure
+from ragbench.text.figures.lexicon import occurrences
 from ragbench.text.figures.units import CURRENCIES
 
 _MONEY = r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|chf|rmb|cny|jpy|aud|cad|sek|nok|dkk|rs))"
@@ -32,12 +33,38 @@ def _heading(words: str, letter: str, whole: str) -> str:
 
 
 _HEADING = re.compile("|".join(f"({_heading(*names)})" for names in _SCALE_NAMES.values()))
+# Every heading holds one of these, and the pattern is too slow to run anywhere else.
+_KEYS = [
+    *("thousand", "illi", "illon", "tausend", "tsd", "miles de", "mio", "mn", "mrd", "bn", "lakh", "crore"),
+    *(
+        "000",
+        "(k)",
+        "(m",
+        "(b)",
+        "usd",
+        "eur",
+        "gbp",
+        "chf",
+        "rmb",
+        "sek",
+        "nok",
+        "dkk",
+        *"$€£¥₹元円吨人원명만억",
+    ),
+]
 _CURRENCY = re.compile(r"[$€£¥₩₹]|\b(?:usd|eur|gbp|chf|jpy|cny|rmb|inr|dollars?|euros?|yen|yuan)\b")
 
 
 def declared_scales(lower: str) -> set[float]:
     scales = list(_SCALE_NAMES)
-    return {scales[match.lastindex - 1] for match in _HEADING.finditer(lower) if match.lastindex}
+    return {
+        scales[match.lastindex - 1]
+        for key in _KEYS
+        if key in lower
+        for start in occurrences(key, lower)
+        for match in _HEADING.finditer(lower, max(0, start - 8), start + 16)
+        if match.lastindex and match.end() < start + 16
+    }
 
 
 def named_currencies(lower: str) -> set[str]:

@@ -36,6 +36,8 @@ class FigureIndex:
 
 def _keys(figure: Figure) -> Iterator[_Key]:
     yield figure.kind, abs(figure.value)
+    if figure.scale > 1:
+        yield figure.kind, abs(figure.value) / figure.scale
     if figure.kind == "number" and figure.unit:
         yield dimension(figure.unit) or "", in_base_unit(figure.value, figure.unit)
     if figure.digits:

@@ -12,21 +12,23 @@ _CURRENCY_BEFORE = re.compile(
     rf"((?:(?<![a-z])(?:u\.s\.|[a-z]{{1,2}}))?[{_SYMBOLS}]|(?<![a-z])(?:[a-z]{{3}}|rs)|人民币)\.? {{0,3}}([-–(]?) ?$"
 )
 _SIGN_BEFORE = re.compile(
-    r"(?:(?<![\w)\]%°+/-])(?<![\d%)] )[-–]|(?<![\d%)] )\b(?:minus|negative|moins) |零下|负|영하 ?|마이너스 ?)$"
+    r"(?:(?<![\w)\]%°+-])(?<!\+/)(?<![\d%)] )[-–]|(?<![\d%)] )\b(?:minus|negative|moins) |零下|负|영하 ?|마이너스 ?)$"
 )
 _NAME_BEFORE = re.compile(r"([^\W\d_]{1,12})[-_]?$")
 # "mid-2020" and "x3" hold a number, not a name.
 _NOT_NAMES = frozenset(
     ["mid", "pre", "post", "top", "under", "over", "to", "and", "by", "of", "in", "x", "n", "fy"]
 )
-_VERSION_BEFORE = re.compile(r"\b(?:v|version |versión |release )$")
+_VERSION_BEFORE = re.compile(
+    r"(?:\bv|§ ?|\b(?:version|versión|release|python|java|php|ruby|ubuntu|ios|macos|android|section|chapter|clause) )$"
+)
 _GAP = re.compile(r"\)?\+? {0,8}-?")
 _LINK = re.compile(r"\.? ?(?:de |d'|of (?:an? )?|[多余여])")
 _QUALIFIER = re.compile(
     r"(?:business|working|calendar|consecutive|straight|full|more|additional|extra|whole|nautical|fiscal) "
 )
 _PER = re.compile(r" ?/ ?| (?:per|an?|each|every|pro|im|par|por|al) ")
-_HALF = re.compile(r"[ -]and[ -]a[ -]half| et demie?| y medi[oa]")
+_HALF = re.compile(r"[ -]and[ -](?:a[ -])?half| et demie?| y medi[oa]")
 _ORDINAL = re.compile(r"(?:st|nd|rd|th|er|re|e|ème|'?s)\b")
 _LETTERS = re.compile(r"[a-z]+")
 
@@ -94,7 +96,11 @@ def _read_currency(figure: Figure, lower: str) -> None:
 def _read_name(figure: Figure, lower: str, text: str) -> bool:
     """Numbers that are no amounts: version 3.10, B12, COVID-19."""
     window = max(0, figure.start - 13), figure.start
-    if "." in figure.digits and _VERSION_BEFORE.search(lower, *window):
+    if (
+        "." in figure.digits
+        and lower[figure.end : figure.end + 1] != "%"
+        and _VERSION_BEFORE.search(lower, *window)
+    ):
         figure.kind, figure.value = "code", float(re.sub(r"\D", "", figure.digits)[-4:])
         return True
     name = _NAME_BEFORE.search(lower, *window)
@@ -165,5 +171,7 @@ def _is_unit(figure: Figure, lower: str, text: str, start: int, unit: str, end: 
     if figure.is_year and not lower[start].isascii() and unit == "year":
         figure.end = end  # 2020年 is a date, not a duration.
         return False
+    if end - start == 1 and lower[start] in "cf":
+        return text[start].isupper() and following[:1] != "-"
     is_letter = end - start == 1 and lower[start].isascii() and lower[start].isalpha()
     return not is_letter or not (figure.spelled or following[:1] in ("'", "&") or text[start] in "GSHM")

@@ -40,8 +40,8 @@ _EAST_ASIAN_CLOCK = re.compile(
     r"(2[0-4]|[01]?\d) ?[点點時时시](?![间間간\d]\D?(?<![分분\d]))(?: ?([0-5]?\d) ?[分분]| ?([半반]))?"
 )
 _HALF_OF_DAY = re.compile(r"(?:(上午|早上|凌晨|午前|오전|아침|새벽)|下午|晚上|傍晚|午後|오후|저녁|밤) ?$")
-_HOUR_WORD = re.compile(r" ?(?:h|heures?|horas)\b")
-_HOUR_CUE = re.compile(r"(?:\bà|\bdès|\blas|\bàs) $")
+_HOUR_WORD = re.compile(r" ?(?:h|heures?|horas)\b|(?=[.,;](?!\d)|$| (?:and|on|every|each|daily|sharp)\b)")
+_HOUR_CUE = re.compile(r"\b(?:at|until|till|à|dès|las|às) $")
 _NOON = 12 * 60
 
 
@@ -135,10 +135,10 @@ def _time(lower: str, start: int) -> Figure | None:
 
 
 def _hour_or_duration(lower: str, clock: re.Match[str]) -> Figure | None:
-    """ "à 9 h" and "a las 9 horas", which can also end a range of durations."""
-    start, word = clock.start(), _HOUR_WORD.match(lower, clock.end())
-    if not word or clock[3] or not _HOUR_CUE.search(lower, max(0, start - 5), start):
+    """The 9 of "opens at 9" or "à 9 h", which need not be a time at all."""
+    start, hour, word = clock.start(), int(clock[1]), _HOUR_WORD.match(lower, clock.end())
+    if not word or clock[3] or not _HOUR_CUE.search(lower, max(0, start - 7), start):
         return None
-    figure = time_figure(start, word.end(), int(clock[1]), 0, certain=int(clock[1]) > 12)
-    figure.others += (Figure(start, word.end(), int(clock[1]), unit="hour"),)
+    figure = time_figure(start, word.end(), hour, 0, certain=hour > 12)
+    figure.others += (Figure(start, word.end(), hour, unit="hour" if word[0] else None, digits=clock[1]),)
     return figure

@@ -84,7 +84,7 @@ def _decimal(written: str, start: int, decimal_mark: Callable[[], str | None]) -
         if (known := decimal_mark()) is not None:
             return readings[known]
         first, other = sorted(readings.values(), key=lambda reading: -reading.value)
-        first.others = (other,)
+        first.others = () if written.endswith("000") else (other,)
     elif "." not in readings and decimal_mark() != ",":
         # "1,2" in English is more often a list than a decimal.
         first.parts = _groups(written, start)

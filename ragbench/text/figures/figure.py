@@ -39,6 +39,11 @@ class Figure:
     def readings(self) -> tuple["Figure", ...]:
         return (self, *self.others)
 
+    @property
+    def meanings(self) -> list["Figure"]:
+        """What it may claim. "3 am" lends its 3 to another text, but claims more than a 3."""
+        return [self, *(other for other in self.others if not other.fragment)]
+
     def offers(self) -> Iterator["Figure"]:
         """All that another text could take from it."""
         yield from self.readings

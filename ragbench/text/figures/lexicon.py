@@ -13,6 +13,13 @@ def is_spaced_letter(character: str) -> bool:
     return character.isalpha() and character < _UNSPACED
 
 
+def occurrences(part: str, text: str) -> Iterator[int]:
+    start = text.find(part)
+    while start >= 0:
+        yield start
+        start = text.find(part, start + len(part))
+
+
 def spellings(names: str) -> Iterator[str]:
     """`jahr/e/en square_foot` is jahr, jahre, jahren and "square foot"."""
     for name in names.split():

@@ -14,26 +14,28 @@ _VARIANT = re.compile(
 # Each pattern's groups are dropped. It is tried only on text that holds its key.
 _MARKUP = [
     ("**", re.compile(r"(\*\*+)")),
-    ("\\", re.compile(r"(\\(?:left|right|[,;!])|\\(?=[%$ ]))|(\{),(\})|(\^\{?\\)circ")),
+    ("\\", re.compile(r"(\\(?:left|right|[,;!])|\\(?=[%$ ]))|(\^\{?\\)circ")),
+    ("{,}", re.compile(r"(\{),(\})")),
     ("\\", re.compile(r"(\\(?:text(?:bf|rm|it)?|math(?:rm|bf)|boxed)\{)(?:[^{}]|\{[^{}]{0,40}\}){0,80}(\})")),
     # Dollar signs that open and close a formula.
     (
         "$",
         re.compile(
-            r"(\$\$)|(?<![\\\w])(\$)(?:[\d.,]{1,20}|[^$\n\\]{0,80}\\[^$\n]{0,200}[^\s\\$(])(\$)(?!\d)"
+            r"(\$\$)|(?<![\\\w])(\$)(?:[\d.,{}]{1,30}|[^$\n\\]{0,80}\\[^$\n]{0,200}[^\s\\$(])(\$)(?!\d)"
         ),
     ),
 ]
 
 
 class PlainText:
-    __slots__ = ("_offsets", "original", "text")
+    __slots__ = ("_absorbed", "_offsets", "original", "text")
 
     def __init__(self, original: str) -> None:
         self.original = original
         self.text = original if original.isascii() else _VARIANT.sub(_usual_form, original)
         self._offsets: list[int] | None = None
-        if edits := _markup_edits(self.text) | _composing_edits(self.text):
+        self._absorbed = _composing_edits(self.text)
+        if edits := _markup_edits(self.text) | self._absorbed:
             characters = list(self.text)
             for index, replacement in edits.items():
                 characters[index] = replacement
@@ -42,7 +44,12 @@ class PlainText:
 
     def span(self, start: int, end: int) -> tuple[int, int]:
         """Where a span of the plain text lies in the original."""
-        return (start, end) if self._offsets is None else (self._offsets[start], self._offsets[end - 1] + 1)
+        if self._offsets is None:
+            return start, end
+        end = self._offsets[end - 1] + 1
+        while self._absorbed.get(end) == "":
+            end += 1
+        return self._offsets[start], end
 
 
 def _usual_form(match: re.Match[str]) -> str:
@@ -72,5 +79,5 @@ def _composing_edits(text: str) -> dict[int, str]:
     for cluster in regex.finditer(r"\X", text):
         if len(cluster[0]) > 1:
             edits |= dict.fromkeys(range(*cluster.span()), "")
-            edits[cluster.end() - 1] = unicodedata.normalize("NFC", cluster[0])
+            edits[cluster.start()] = unicodedata.normalize("NFC", cluster[0])
     return edits

@@ -174,9 +174,9 @@ _MEASURES: dict[str, dict[str, tuple[float, str]]] = {
     "substance": {"µmol": (1e-6, "µmol umol"), "mmol": (1e-3, "mmol"), "mol": (1, "mol")},
     "concentration": {"ppm": (1, "ppm parts_per_million"), "ppb": (1e-3, "ppb parts_per_billion")},
     "temperature": {
-        "°C": (1, "°c °_c ℃ celsius degree_celsius degrees_celsius degrees_centigrade degrees_c grad_celsius"
+        "°C": (1, "c °c °_c ℃ celsius degree_celsius degrees_celsius degrees_centigrade degrees_c grad_celsius"
                " degrés_celsius grados_celsius grados_centígrados 摄氏度"),
-        "°F": (5 / 9, "°f °_f ℉ fahrenheit degree_fahrenheit degrees_fahrenheit degrees_f grad_fahrenheit 华氏度"),
+        "°F": (5 / 9, "f °f °_f ℉ fahrenheit degree_fahrenheit degrees_fahrenheit degrees_f grad_fahrenheit 华氏度"),
         "K": (1, "kelvin"),
     },
     "money": {"cent": (0.01, "cent/s ¢ centime/s céntimo/s centavo/s pence")},

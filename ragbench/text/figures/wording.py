@@ -50,7 +50,7 @@ _TREND_AFTER = re.compile(
 )
 _BELOW_ZERO = re.compile(
     rf"\b(?:{_FALL}|loss\w*|lost|deficit|negative|minus|below|lower|less|fewer|cut|contract(?:ed|ion)|outflow"
-    r"|used in|expenses?|verlust\w*|rückgang|unter null|perte|pérdida|caída|bajo cero)\b"
+    r"|used in|verlust\w*|rückgang|unter null|perte|pérdida|caída|bajo cero)\b"
     r"|下降|减少|下跌|降低|亏损|감소|하락|손실|적자"
 )
 _NOUN = re.compile(r"[ -]([^\W\d_]+)(?: ([^\W\d_]+))?|([\u4e00-\u9fff\uac00-\ud7a3])")

@@ -9,13 +9,15 @@ from text_to_num import alpha2digit, text2num
 from ragbench.text.figures.dates import MONTHS, date_figure, time_figure
 from ragbench.text.figures.digits import PLACES, place_value
 from ragbench.text.figures.figure import Figure
-from ragbench.text.figures.lexicon import by_spelling
+from ragbench.text.figures.lexicon import by_spelling, occurrences
 from ragbench.text.figures.units import SCALES, UNITS
 
 _WORD = re.compile(r"[a-zß-ÿ]+")
 _NEXT_WORD = re.compile(r"[ -](?:(?:and|et|y|e) |et-)?([a-zß-ÿ]+)")
 _DECIMALS = re.compile(r" (?:point|komma|virgule|coma)((?: [a-zß-ÿ]+){1,4})")
 _LONGEST_RUN = 14
+_REMEMBERED = 100_000
+_WITHOUT_NUMBER: dict[str | None, set[str]] = {}
 _WHEN_UNKNOWN = ("en", "de", "es", "fr")
 # Numbers in one of those languages, and plain words or names in another.
 _FALSE_FRIENDS = frozenset(
@@ -24,6 +26,7 @@ _FALSE_FRIENDS = frozenset(
 _ARTICLES = frozenset(
     ["a", "an", "un", "une", "una", "uno", "ein", "eine", "einen", "einem", "einer", "um", "uma", "een"]
 )
+_VAGUE = frozenset(["tens", "hundreds", "thousands", "cents", "milles", "miles", "cientos", "ones", "zeros"])
 _DENOMINATORS = by_spelling({2: "half", 3: "third/s", 4: "quarter/s fourth/s", 5: "fifth/s", 10: "tenth/s"})
 _IMPLIED = by_spelling(
     {
@@ -72,19 +75,34 @@ _EAST_ASIAN = re.compile(
 
 def spelled_numbers(lower: str, language: str | None) -> Iterator[Figure]:
     """Each number without its unit, and without its last scale word."""
-    present = {word for word in set(_WORD.findall(lower)) if _language_of_number(word, language)}
-    if not present and "dozen" not in lower:
-        return
     position = 0
-    for word in _WORD.finditer(lower):
-        if word.start() >= position and (word[0] in present or word[0] == "dozen"):
-            figure = _read_run(lower, word, language)
-            if figure:
-                position = figure.end
-                yield figure
+    for start in sorted(_number_word_starts(lower, language)):
+        word = _WORD.match(lower, start)
+        if start >= position and word and (figure := _read_run(lower, word, language)):
+            position = figure.end
+            yield figure
 
 
-@lru_cache(maxsize=100_000)
+def _number_word_starts(lower: str, language: str | None) -> Iterator[int]:
+    # Nearly every run of text has been seen before, and one set operation passes over them all.
+    plain = _WITHOUT_NUMBER.setdefault(language, set())
+    if len(plain) > _REMEMBERED:
+        plain.clear()
+    present = set()
+    for run in set(lower.split()) - plain:
+        numbers = [
+            word for word in _WORD.findall(run) if word == "dozen" or _language_of_number(word, language)
+        ]
+        present.update(numbers)
+        if not numbers and len(run) < 30:
+            plain.add(run)
+    for word in present:
+        for start in occurrences(word, lower):
+            if not _WORD.match(lower[start - 1 : start]) and not _WORD.match(lower, start + len(word)):
+                yield start
+
+
+@lru_cache(maxsize=_REMEMBERED)
 def _language_of_number(word: str, language: str | None) -> str | None:
     if word == "o" or (language is None and word in _FALSE_FRIENDS):
         return None
@@ -102,6 +120,8 @@ def _value(words: str, language: str) -> int | None:
 def _read_run(lower: str, first: re.Match[str], language: str | None) -> Figure | None:
     start = first.start()
     code = _language_of_number(first[0], language) or "en"
+    if first[0] in _VAGUE:
+        return None
     if first[0] == "dozen" or (first[0] in SCALES.meanings and first[0] not in ("mil", "mille", "tausend")):
         return _after_article(lower, first, code)
     ends = [first.end()]
@@ -217,7 +237,7 @@ def implied_figures(lower: str, language: str | None) -> Iterator[Figure]:
             yield Figure(start, end, rank + (tens or 0), spelled=True, fragment=True)
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=_REMEMBERED)
 def _ordinal(word: str, language: str) -> int | None:
     digits = re.fullmatch(r"(\d+)\D+", alpha2digit(word, language, 0))
     return int(digits[1]) if digits else None
