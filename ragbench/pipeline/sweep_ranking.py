@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import hypot
 
 import numpy as np
 
@@ -11,8 +12,8 @@ from ragbench.model import Estimate, Json, Row
 from ragbench.pipeline.sweep_criterion import Criterion
 from ragbench.stats.intervals import estimate
 from ragbench.stats.paired import paired_delta
-from ragbench.stats.sample import sample_of
-from ragbench.stats.selection import cross_fitted_mean, tied_with_best
+from ragbench.stats.sample import Z95, sample_of
+from ragbench.stats.selection import cross_fitted, tied_with_best
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,14 +57,14 @@ def standings(
                 "tied_with_best": tied[at],
             }
         )
-    honest = cross_fitted_mean(criterion.sign * values, sample)
-    fitted = None if honest is None else _moved(means[best], criterion.sign * honest, bounded)
+    honest = cross_fitted(criterion.sign * values, sample)
+    fitted = honest and _around(criterion.sign * honest[0], honest[1], means[best], bounded)
     scored = {case.id for case in cases if case.weight > 0} & set().union(*scores)
     return Standings(order, entries, fitted, len(scored) - len(shared))
 
 
-def _moved(found: Estimate, value: float, bounded: bool) -> Estimate:
-    """An interval of the same width around another value."""
-    shift = value - (found["value"] or 0)
-    low, high = (found["low"] or 0) + shift, (found["high"] or 0) + shift
-    return Estimate(value=value, low=max(low, 0.0), high=min(high, 1.0) if bounded else high, n=found["n"])
+def _around(value: float, spread: float, own: Estimate, bounded: bool) -> Estimate:
+    """The winner's own interval, moved to `value` and widened by how much the pick varies."""
+    reach = hypot(((own["high"] or 0) - (own["low"] or 0)) / 2, Z95 * spread)
+    high = min(value + reach, 1.0) if bounded else value + reach
+    return Estimate(value=value, low=max(value - reach, 0.0), high=high, n=own["n"])

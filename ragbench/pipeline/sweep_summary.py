@@ -61,10 +61,7 @@ def summarise(
         "winner": str(folder / BEST),
         "page": str(folder / PAGE),
         "results": results,
-        "reuse": {
-            kind: {"reused": workspace.reused[kind], "computed": workspace.computed[kind]}
-            for kind in sorted({*workspace.reused, *workspace.computed})
-        },
+        "reuse": workspace.reuse(),
         "notes": notes,
     }
     return summary, ranked.order

@@ -86,7 +86,10 @@ class _DenseSearch:
         return rankings
 
     def _rank(self, questions: list[str], depth: int) -> list[Ranking]:
+        from ragbench.retrieval.models.cached import check_width
+
         index, queries = self._vector_index(), self._embed(questions, "query")
+        check_width(len(queries.values[0]), self._passages().values)
         began = time.perf_counter()
         found = index.search(queries.values, depth, self._breadth)
         share = milliseconds_since(began) / len(questions)

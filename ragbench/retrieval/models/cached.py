@@ -34,12 +34,14 @@ class Outputs:
     def fill(self, rows: list[int], output: Output) -> None:
         if not self.values.size:
             self.values = np.empty((len(self.cut), len(output.values)), np.float32)
-        if len(output.values) != self.values.shape[1]:
-            raise RagbenchError(
-                "The model's vectors differ in length. If it was replaced, set a new `revision`."
-            )
+        check_width(len(output.values), self.values)
         for row in rows:
             self.values[row], self.cut[row], self.milliseconds[row] = output
+
+
+def check_width(width: int, vectors: np.ndarray) -> None:
+    if width != vectors.shape[1]:
+        raise RagbenchError("The model's vectors differ in length. If it was replaced, set a new `revision`.")
 
 
 def cached_outputs(
