@@ -1,4 +1,4 @@
-"""A toy application for own-app.yaml. It shows what ragbench passes to your functions, and what they return."""
+"""A toy application for own-app.yaml. It shows what your functions are given, and what they return."""
 
 import re
 from pathlib import Path

@@ -13,7 +13,6 @@ from pydantic import Field
 from ragbench.apps.caller import Caller
 from ragbench.model import Passage, Query, Reply
 from ragbench.settings import Settings
-from ragbench.text.markers import without_citations
 from ragbench.text.sentences import item_marker_end, sentence_spans
 from ragbench.text.words import content_words, words
 from ragbench.workspace import Workspace
@@ -102,7 +101,7 @@ def _best_sentence(question: str, asked: list[str], passages: list[Passage]) -> 
 def _sentences(text: str) -> list[_Sentence]:
     sentences: list[_Sentence] = []
     for start, end in sentence_spans(text):
-        quote = _without_own_citations(text[item_marker_end(text, start) : end])
+        quote = text[item_marker_end(text, start) : end].strip("| ")
         held = content_words(quote)
         if held:
             sentences.append(
@@ -116,11 +115,3 @@ def _sentences(text: str) -> list[_Sentence]:
                 )
             )
     return sentences
-
-
-def _without_own_citations(sentence: str) -> str:
-    """A source's own footnote marks would read as citations of the window, so they are left out."""
-    blanked = without_citations(sentence)
-    if blanked == sentence:
-        return sentence.strip("| ")
-    return " ".join(blanked.split())

@@ -1,6 +1,7 @@
 """The demo's three steps, each in a few lines."""
 
 from collections.abc import Iterator
+from textwrap import fill, indent
 from typing import TYPE_CHECKING
 
 from ragbench.errors import counted, some_of
@@ -13,9 +14,6 @@ if TYPE_CHECKING:
 
 
 def show_demo(demo: Json, console: "Console") -> None:
-    from rich.padding import Padding
-    from rich.text import Text
-
     console.print("The help pages of an invented ferry company, with model-labelled questions.", style="dim")
     steps = [
         ("1. Score retrieval and generation apart (ragbench run)", _run(demo["run"]), "run"),
@@ -25,7 +23,9 @@ def show_demo(demo: Json, console: "Console") -> None:
     for title, lines, page in steps:
         console.print(f"\n{title}", style="bold cyan")
         for line in lines:
-            console.print(Padding(Text(line), (0, 0, 0, 3), expand=False))
+            console.print(
+                indent(fill(line, max(console.width - 3, 20), break_on_hyphens=False), "   "), soft_wrap=True
+            )
         console.print(f"   Open {demo['pages'][page]}", style="bold", soft_wrap=True)
     console.print("\nNext: `ragbench init my-eval` copies this example for you to edit.")
 
@@ -51,9 +51,7 @@ def _answers(demo: Json) -> Iterator[str]:
 
 
 def _regression(demo: Json) -> Iterator[str]:
-    comparison = demo["comparison"]
-    for change in comparison["differences"]:
-        yield f"Planted: {change['key']} goes from {change['base']} to {change['candidate']}."
-    yield compare_view.opening(comparison)
-    first = comparison["regressions"][0]
-    yield f"In {first['id']}: {first['reason']}"
+    yield f"Planted: {demo['planted']}."
+    yield compare_view.opening(demo["comparison"])
+    first = demo["comparison"]["regressions"][0]
+    yield f"In {first['id']} ({first['question']}): {first['reason']}"

@@ -1,7 +1,7 @@
 """Text cut into pieces by the marks on it. This happens here, since browsers do not count in code points."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -21,8 +21,10 @@ class Mark(NamedTuple):
     note: str = ""
 
 
-def pieces(text: str, marks: Iterable[Mark] = ()) -> list[Piece]:
+def pieces(text: str, marks: Sequence[Mark]) -> list[Piece]:
     """Cut `text` wherever a mark starts or ends. Marks may overlap."""
+    if not marks:
+        return _shortened(text, "", "")
     starting = defaultdict(list)
     cuts = {0, len(text)}
     for mark in marks:

@@ -24,7 +24,9 @@ def number(value: float | None, name: str = "") -> str:
             return f"{value:,.0f} ms" if abs(value) >= 10 else f"{value:.2f} ms"
         case "cost":
             return dollars(value)
-    return f"{value:.3f}"
+    # One fault in thousands must not read as none.
+    places = next((places for places in range(3, 8) if round(value, places) not in (0, 1)), 3)
+    return f"{value:.{places}f}"
 
 
 def signed(delta: float | None, name: str = "") -> str:

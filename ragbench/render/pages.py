@@ -22,7 +22,7 @@ def render_page(template: str, **context: Any) -> str:
 
 @cache
 def _environment() -> "Environment":
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+    from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
     from markupsafe import Markup
 
     environment = Environment(
@@ -31,7 +31,8 @@ def _environment() -> "Environment":
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        optimized=False,
+        # Compiling the templates takes longer than filling them.
+        bytecode_cache=FileSystemBytecodeCache(pattern="ragbench-%s.cache"),
     )
     environment.filters.update(
         percent=numbers.percent,

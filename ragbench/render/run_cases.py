@@ -1,14 +1,15 @@
 """The cases that a report lists, as JSON that the browser draws. One pass, in bounded memory."""
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 
-import orjson
-
+from ragbench.files import to_json
 from ragbench.model import Json
 from ragbench.render.highlight import answer_pieces, passage_pieces
 
-MOST_CASES = 10_000
+_MOST_CASES = 10_000
 _MOST_BYTES = 16_000_000
 _MOST_BYTES_OF_ONE = 1_000_000
 
@@ -26,43 +27,48 @@ class _Shelf:
 
     name: str
     offered: int = 0
-    size: int = 0
-    entries: list[bytes] = field(default_factory=list)
+    # The cases' JSON, each followed by a comma, and the offset at which each ends.
+    json: bytearray = field(default_factory=bytearray)
+    ends: list[int] = field(default_factory=lambda: [0])
     keys: dict[str, str] = field(default_factory=dict)
 
     def offer(self, case: Json) -> None:
         self.offered += 1
-        if self.offered > MOST_CASES or self.size > _MOST_BYTES:
+        if self.offered > _MOST_CASES or len(self.json) > _MOST_BYTES:
             return
         fresh: dict[str, str] = {}
-        entry = _script_safe(self._drawable(case, fresh))
+        entry = _script_safe(self._drawable(case, fresh) if _has_text(case) else case)
         if len(entry) > _MOST_BYTES_OF_ONE:
             entry = _script_safe(_outline(case))
         else:
             self.keys |= fresh
-        self.entries.append(entry)
-        self.size += len(entry)
+        self.json += entry + b","
+        self.ends.append(len(self.json))
 
     def _drawable(self, case: Json, fresh: dict[str, str]) -> Json:
-        """The case with its marks applied. A ranking of bare ids, the common large run, goes as it is."""
-        contexts = case.get("contexts", ())
-        if "answer" not in case and not any("text" in passage for passage in contexts):
-            return case
-        drawable = {**case, "contexts": list(contexts)} if contexts else dict(case)
+        """The case with its marks applied. Texts that it is the first to show go in `fresh`."""
+        drawable = {**case, "contexts": [dict(passage) for passage in case.get("contexts", ())]}
         marked = {mark["passage"] for mark in drawable.pop("gold_marks", ())}
-        for index, passage in enumerate(contexts):
-            drawable["contexts"][index] = shown = dict(passage)
-            if (text := shown.pop("text", None)) is None:
+        for index, passage in enumerate(drawable["contexts"]):
+            if (text := passage.pop("text", None)) is None:
                 continue
-            if index not in marked and (key := self.keys.get(text)):
-                shown["key"] = key
-                continue
-            shown["pieces"] = passage_pieces(case, index)
-            if index not in marked and len(shown["pieces"]) == 1:
-                shown["key"] = fresh.setdefault(text, f"{self.name}{len(self.keys) + len(fresh)}")
+            if index in marked:
+                passage["pieces"] = passage_pieces(case, index)
+            elif text in self.keys:
+                passage["key"] = self.keys[text]
+            else:
+                passage["key"] = fresh.setdefault(text, f"{self.name}{len(self.keys) + len(fresh)}")
+                passage["pieces"] = passage_pieces(case, index)
         if "answer" in case:
             drawable["answer"] = answer_pieces(case)
+        if "details" in case:
+            # The other details are on the answer now, as marks.
+            drawable["details"] = {"assertions": case["details"].get("assertions")}
         return drawable
+
+
+def _has_text(case: Json) -> bool:
+    return "answer" in case or "text" in chain.from_iterable(case.get("contexts", ()))
 
 
 def _outline(case: Json) -> Json:
@@ -77,7 +83,7 @@ def _outline(case: Json) -> Json:
 
 def _script_safe(value: Json) -> bytes:
     """JSON in which no text can close the script element that holds it."""
-    return orjson.dumps(value, default=str, option=orjson.OPT_NON_STR_KEYS).replace(b"<", b"\\u003c")
+    return to_json(value).replace(b"<", b"\\u003c")
 
 
 def list_cases(cases: Iterable[Json]) -> Listing:
@@ -91,20 +97,22 @@ def list_cases(cases: Iterable[Json]) -> Listing:
             failed.offer(case)
         else:
             rest.offer(case)
-    entries, size = [], 0
-    for entry in (*named.entries, *failed.entries, *rest.entries)[:MOST_CASES]:
-        if (size := size + len(entry)) > _MOST_BYTES:
+    json, listed = bytearray(), 0
+    for shelf in (named, failed, rest):
+        fitting = min(bisect_right(shelf.ends, _MOST_BYTES - len(json)) - 1, _MOST_CASES - listed)
+        json += memoryview(shelf.json)[: shelf.ends[fitting]]
+        listed += fitting
+        if fitting < shelf.offered:
             break
-        entries.append(entry)
-    failures = named.offered + failed.offered
-    return Listing(f"[{b','.join(entries).decode()}]", _which(len(entries), failures, rest.offered))
+    sentence = _which(listed, named.offered + failed.offered, rest.offered)
+    return Listing(f"[{json[:-1].decode()}]", sentence)
 
 
 def _which(listed: int, failures: int, others: int) -> str:
     if listed == failures + others:
         return "Every case is listed, failures first."
     return (
-        f"{listed:,} of {failures + others:,} cases are listed: {min(listed, failures):,} of the {failures:,} "
-        f"failures, then {max(listed - failures, 0):,} of the {others:,} others. The figures above cover "
-        "them all, and so does cases.jsonl."
+        f"{listed:,} of {failures + others:,} cases are listed: {min(listed, failures):,} of the "
+        f"{failures:,} failures, then {max(listed - failures, 0):,} of the {others:,} others. "
+        "The figures above cover them all, and so does cases.jsonl."
     )

@@ -1,5 +1,6 @@
 """A run on one screen."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 _MOST_NOTES = 4
 _LONGEST_NOTE = 400
-_GUTTER = "    "
+_GUTTER = "  "
 
 
 def show_run(summary: Json, console: "Console", folder: Path | None = None) -> None:
@@ -43,23 +44,47 @@ def show_run(summary: Json, console: "Console", folder: Path | None = None) -> N
 
 
 def _measure_lines(summary: Json, width: int) -> list[str]:
-    """Retrieval and generation side by side, or one above the other on a narrow screen."""
-    heading = "Generation (unconditioned)" if summary["unconditioned"] else "Generation"
-    left = _block("Retrieval", run_view.measures(summary, "retrieval"))
-    right = _block(heading, run_view.measures(summary, "generation", "checks", "controls"))
-    if not (left and right) or len(left[0] + _GUTTER + right[0]) > width:
-        return left + right
-    return [f"{a:{len(left[0])}}{_GUTTER}{b}".rstrip() for a, b in zip_longest(left, right, fillvalue="")]
+    """Retrieval and generation side by side: in full if they fit, else in brief, else one above the other."""
+    generation = "GENERATION (unconditioned)" if summary["unconditioned"] else "GENERATION"
+    stages = {
+        "RETRIEVAL": run_view.measures(summary, "retrieval"),
+        generation: run_view.measures(summary, "generation", "checks", "controls"),
+    }
+    full, brief = (
+        [_aligned(rows(heading, measures)) for heading, measures in stages.items() if measures]
+        for rows in (_full_rows, _brief_rows)
+    )
+    for blocks in (full, brief):
+        if len(_GUTTER.join(block[0] for block in blocks)) <= width:
+            lines = zip_longest(*blocks, fillvalue="")
+            return [_GUTTER.join(cell.ljust(len(blocks[0][0])) for cell in line).rstrip() for line in lines]
+    return [line for block in full for line in block]
 
 
-def _block(heading: str, measures: list[Measure]) -> list[str]:
-    if not measures:
-        return []
-    rows = [(heading.upper(), "mean", "95% CI", "n")]
+def _full_rows(heading: str, measures: list[Measure]) -> list[list[str]]:
+    rows = [[heading, "mean", "95% CI", "n"]]
     for name, estimate, *_ in measures:
-        rows.append((name, number(estimate["value"]), interval(estimate), f"{estimate['n']:,}"))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["{0:<{4}} {1:>{5}} {2:>{6}} {3:>{7}}".format(*row, *widths) for row in rows]
+        rows.append([name, number(estimate["value"]), interval(estimate), f"{estimate['n']:,}"])
+    return rows
+
+
+def _brief_rows(heading: str, measures: list[Measure]) -> list[list[str]]:
+    """Shorter names, intervals rounded outwards, and one n for all where they share it."""
+    header, *rows = _full_rows(heading, measures)
+    for row, (name, estimate, *_) in zip(rows, measures, strict=True):
+        row[0] = name.removesuffix("_correctness")
+        if estimate["low"] is not None and estimate["high"] is not None:
+            ends = math.floor(100 * estimate["low"]), math.ceil(100 * estimate["high"])
+            row[2] = "–".join(f"{end / 100:.2f}".removesuffix(".00").replace("0.", ".") for end in ends)
+    if len({row[-1] for row in rows}) > 1:
+        return [header, *rows]
+    header[0] += f" (n={rows[0][-1]})"
+    return [row[:-1] for row in (header, *rows)]
+
+
+def _aligned(rows: list[list[str]]) -> list[str]:
+    first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return [" ".join([row[0].ljust(first), *map(str.rjust, row[1:], others)]) for row in rows]
 
 
 def _facts(summary: Json) -> Iterator[tuple[str, str]]:
@@ -76,9 +101,9 @@ def _facts(summary: Json) -> Iterator[tuple[str, str]]:
         )
         if ceiling["from_memory"]:
             yield "From memory", some_of(ceiling["from_memory"], 6)
-    if outcomes := run_view.shares(summary["outcomes"], run_view.OUTCOMES):
+    if outcomes := run_view.outcome_shares(summary):
         yield "Outcomes", ", ".join(f"{name} {cases:,}" for name, cases, _ in outcomes)
-    if fates := run_view.shares(summary["gold_fates"], run_view.FATES):
+    if fates := run_view.fate_shares(summary):
         yield "Lost gold", ", ".join(f"{cases:,} {run_view.FATES[name][0]}" for name, cases, _ in fates)
     if splits := [split for split in run_view.abstention_splits(summary) if split.estimate["n"]]:
         rates = (

@@ -1,5 +1,6 @@
 """What a run's summary says, in words, for both the page and the terminal."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ragbench.errors import counted
@@ -16,12 +17,13 @@ OUTCOMES = {
     "retrieval_failure": ("warn", "The gold never reached the window."),
     "generation_failure": ("bad", "The gold was in the window, but the answer is wrong or declines."),
     "answered_unanswerable": ("pink", "The question has no answer, but the system gave one."),
-    "error": ("plain", "The system failed."),
+    "error": ("ink", "The system failed, or gave no output."),
+    "no_outcome": ("plain", "The labels or the graders do not decide it."),
 }
 
 # By name: what happened to the gold, and what to try.
 FATES = {
-    "outside_window": ("ranked just outside the window", "Raise k, or add a reranker."),
+    "outside_window": ("ranked below the window", "Widen the window, or add a reranker."),
     "not_retrieved": ("not retrieved", "Try dense or hybrid retrieval, or a greater depth."),
     "dropped_by_reranker": ("dropped by the reranker", "Try another reranker, or none."),
     "split_by_chunking": ("split by chunking", "Try larger chunks, or some overlap."),
@@ -45,7 +47,7 @@ _ABOUT = {
     "abstention_gold_absent": "it should decline",
     "abstention_unanswerable": "it should decline",
 }
-_ALSO_TELLING = ("faithfulness", "citations_resolve", "figures_in_context", "ndcg@10", "mrr")
+_ALSO_TELLING = ("citations_resolve", "figures_in_context", "ndcg@10", "mrr")
 
 
 class Figure(NamedTuple):
@@ -81,24 +83,24 @@ def key_figures(summary: Json) -> list[Figure]:
             "n": ceiling["n"],
         }
         figures += [
-            _share("Ceiling", ceiling, "had their gold in the window"),
-            _share("End to end", right, "were answered right", "bad" if ceiling["flagged"] else ""),
+            _share("Ceiling", ceiling, "gold in the window, of {}"),
+            _share("End to end", right, "answered right, of {}", "bad" if ceiling["flagged"] else ""),
         ]
     elif "gold_present" in estimates:
-        figures.append(_share("Gold in the window", estimates["gold_present"], "had the gold that they need"))
+        figures.append(_share("Gold in the window", estimates["gold_present"], "of {}"))
     if "correctness" in estimates:
-        among = "" if summary["unconditioned"] else "with their gold "
-        figures.append(_share("Correctness", estimates["correctness"], f"{among}were answered right"))
+        among = "{}" if summary["unconditioned"] else "{} with gold in the window"
+        figures.append(_share("Correctness", estimates["correctness"], f"of {among}"))
     for name in [name for name in _ALSO_TELLING if name in estimates][: 3 - len(figures)]:
-        detail = f"over {counted(estimates[name]['n'], 'case')} ({interval(estimates[name])})"
+        detail = f"over {counted(estimates[name]['n'], 'case')}\n({interval(estimates[name])})"
         figures.append(Figure(name, number(estimates[name]["value"]), detail))
     if summary["pass_rate"]["n"]:
-        figures.append(_share("Pass rate", summary["pass_rate"], "passed"))
+        figures.append(_share("Pass rate", summary["pass_rate"], "of {}"))
     return figures
 
 
 def _share(label: str, estimate: Estimate, meaning: str, tone: str = "") -> Figure:
-    detail = f"of {counted(estimate['n'], 'case')} {meaning} ({percent_interval(estimate)})"
+    detail = f"{meaning.format(counted(estimate['n'], 'case'))}\n({percent_interval(estimate)})"
     return Figure(label, percent(estimate["value"]), detail, tone)
 
 
@@ -108,13 +110,14 @@ def rate_text(estimate: Estimate) -> str:
 
 
 def measures(summary: Json, *stages: Stage) -> list[Measure]:
-    """The run's metrics of these stages, but for the splits of abstention."""
-    return [
+    """The run's metrics of these stages, but for the splits of abstention. Nothing, if none applies."""
+    found = [
         _measure(summary, name)
         for stage in stages
         for name in all_estimates(summary)
         if metric(name).stage == stage and not metric(name).split_of
     ]
+    return found if any(measure.estimate["n"] or measure.errors for measure in found) else []
 
 
 def abstention_splits(summary: Json) -> list[Measure]:
@@ -150,8 +153,21 @@ def _calibration(summary: Json, name: str) -> str:
     return f"{source}, kappa {measured['kappa']:.2f}" + ("" if measured["fit_to_gate"] else ", too low")
 
 
-def shares(counts: dict[str, int], order: dict[str, tuple[str, str]]) -> list[Share]:
-    """Outcomes or fates that occurred, each with its share of them all."""
+def outcome_shares(summary: Json) -> list[Share]:
+    """Nothing, when no case has an outcome."""
+    decided = sum(summary["outcomes"].values())
+    return (
+        _shares({**summary["outcomes"], "no_outcome": summary["cases"] - decided}, OUTCOMES)
+        if decided
+        else []
+    )
+
+
+def fate_shares(summary: Json) -> list[Share]:
+    return _shares(summary["gold_fates"], FATES)
+
+
+def _shares(counts: dict[str, int], order: Iterable[str]) -> list[Share]:
     total = sum(counts.values())
     return [Share(name, counts[name], counts[name] / total) for name in order if counts.get(name)]
 

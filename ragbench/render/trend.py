@@ -54,9 +54,11 @@ def show_trend(trend: Json, console: "Console") -> None:
 
 def trend_finding(summaries: list[Json]) -> str:
     moves = []
+    # Lost documents take cases out of the retrieval measures, which could then seem to improve.
+    same_cases = len({len(summary["label_errors"]) for summary in summaries}) == 1
     for label, estimates in (
         ("the pass rate", [summary["pass_rate"] for summary in summaries]),
-        ("gold in the window", _estimates(summaries, "gold_present")),
+        ("gold in the window", _estimates(summaries, "gold_present") if same_cases else []),
     ):
         values = [percent(estimate["value"]) for estimate in estimates if estimate and estimate["n"]]
         if len(values) > 1:
@@ -77,6 +79,12 @@ def trend_notes(summaries: list[Json]) -> list[str]:
             notes.append(
                 f"Run {later} has other {' and '.join(changed)} than run {later - 1}, "
                 "so the step between them may not come from the system."
+            )
+        lacked, lacks = (len(summary["label_errors"]) for summary in pair)
+        if lacks != lacked:
+            notes.append(
+                f"The corpus lacks the gold of {counted(lacks, 'case')} in run {later}, and of {lacked:,} in "
+                f"run {later - 1}. The retrieval measures leave those cases out."
             )
     return notes
 

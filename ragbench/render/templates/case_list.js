@@ -3,6 +3,7 @@
 const PAGE = 50;
 const byId = (id) => document.getElementById(id);
 const rows = JSON.parse(byId("case-data").textContent);
+const hasOutcomes = rows.some((row) => row.outcome);
 
 // A passage's text comes once, with the first case that shows it.
 const sharedPieces = new Map();
@@ -12,7 +13,7 @@ for (const row of rows)
 function tagsOf(row) {
   const verdict = { true: "passed", false: "failed" }[row.passed];
   const faults = asList(row.faults).map((fault) => fault.check);
-  return [verdict, row.outcome, row.gold_fate, ...faults, row.errors && "grader_error"].filter(Boolean);
+  return [verdict, row.outcome ?? (hasOutcomes && "no_outcome"), row.gold_fate, ...faults, row.errors && "grader_error"].filter(Boolean);
 }
 
 function searchText(row) {
@@ -30,7 +31,7 @@ function caseRow(row, open) {
     element("span", "", badge(tone, spaced(label))),
     element("span", "question text", row.question || row.id,
       failedOn.map((name) => badge("bad", name)), row.errors && badge("warn", "grader error")),
-    element("span", "id", row.question && row.id));
+    element("span", "id", row.question ? row.id : row.gold_rank && `gold at rank ${row.gold_rank}`));
   const details = element("details", "case", summary);
   details.addEventListener("toggle", () => {
     details.append(caseDetail(row, sharedPieces));
@@ -54,6 +55,8 @@ function filter(id) {
   matches = rows.filter((row) => id != null ? row.id === id :
     (!tag || tagsOf(row).includes(tag)) && (!slice || asList(row.slice).includes(slice)) &&
     words.every((word) => (row.searchText ??= searchText(row)).includes(word)));
+  const isNamed = (row) => row.id === byId("search").value.trim();
+  matches.sort((a, b) => isNamed(b) - isNamed(a));
   byId("matches").textContent = `${matches.length.toLocaleString("en")} of ${rows.length.toLocaleString("en")} listed cases`;
   byId("list").replaceChildren();
   showMore();
