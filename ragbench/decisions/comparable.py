@@ -110,8 +110,13 @@ def _graders(manifest: Json) -> Json:
 
 
 def _other_labels(pairing: Pairing) -> Iterator[str]:
+    unequal = [
+        pair
+        for pair in pairing.pairs
+        if [*map(pair.base.get, _LABELS)] != [*map(pair.candidate.get, _LABELS)]
+    ]
     for field in _LABELS:
-        ids = [pair.id for pair in pairing.pairs if not _alike(field, pair.base, pair.candidate)]
+        ids = [pair.id for pair in unequal if not _alike(field, pair.base, pair.candidate)]
         if ids:
             yield f'the label "{field}" differs in {counted(len(ids), "case")} ({some_of(ids, 3)})'
 

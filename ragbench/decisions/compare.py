@@ -126,6 +126,10 @@ def _notes(pairing: Pairing, undecided: list[str]) -> list[str]:
         if cases:
             ids = some_of([case["id"] for case in cases], 3)
             notes.append(f"Only in the {side}, and so not compared: {counted(len(cases), 'case')} ({ids}).")
+    if not pairing.answers_in_one and (
+        names := set(metric_names(pairing.base)) ^ set(metric_names(pairing.candidate))
+    ):
+        notes.append(f"Measured in only one run, and so not compared: {some_of(sorted(names))}.")
     if undecided:
         notes.append(
             f"Passed in the base, and without a verdict in the candidate, where a grader failed or no check "

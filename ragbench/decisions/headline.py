@@ -27,10 +27,15 @@ def headline(pairing: Pairing, findings: dict[str, Finding], flaky: int, undecid
     """The stages that changed, worst first, then those that did not, then what could not be compared."""
     changed = sorted(
         (finding for finding in findings.values() if finding.verdict != "unchanged"),
-        key=lambda finding: (list(_VERBS).index(finding.verdict), -len(finding.losses)),
+        key=lambda finding: (
+            list(_VERBS).index(finding.verdict),
+            finding.stage == "context",
+            -len(finding.losses),
+        ),
     )
     if changed:
-        clauses = [*map(_changed, changed), *_unchanged(pairing, findings)]
+        clauses = [_changed(finding, brief=len(changed) > 1) for finding in changed]
+        clauses += _unchanged(pairing, findings)
     else:
         noise = f", apart from {flaky:,} flaky" if flaky else ""
         clauses = [f"no stage changed on the {counted(len(pairing.pairs), 'paired case')}{noise}"]
@@ -45,13 +50,13 @@ def _cases(count: int, one: str, several: str) -> str:
     return f"{counted(count, 'case')} {one if count == 1 else several}"
 
 
-def _changed(finding: Finding) -> str:
+def _changed(finding: Finding, brief: bool) -> str:
     subject = _SUBJECTS.get(finding.stage, finding.stage)
     unsettled = " (not laid at one stage)" if finding.stage == "context" else ""
-    return f"{subject} {_VERBS[finding.verdict]}{unsettled}: {finding.evidence or _counts(finding)}"
+    return f"{subject} {_VERBS[finding.verdict]}{unsettled}: {finding.evidence or _counts(finding, brief)}"
 
 
-def _counts(finding: Finding) -> str:
+def _counts(finding: Finding, brief: bool) -> str:
     improved = finding.verdict == "improved"
     direction, most, others = (
         (1, finding.wins, finding.losses) if improved else (-1, finding.losses, finding.wins)
@@ -65,6 +70,8 @@ def _counts(finding: Finding) -> str:
     if len(most) > gold:
         deed = _DEEDS.get((finding.stage, direction), _DEEDS["answer", direction])
         parts.append(_cases(len(most) - gold, *deed))
+    if brief and finding.verdict == "regressed":
+        return " and ".join(parts)
     return " and ".join(parts) + _against(others, "got worse" if improved else "got better")
 
 

@@ -3,6 +3,9 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
+
+import numpy as np
 
 from ragbench.errors import RagbenchError, some_of
 from ragbench.formats.run_folder import SavedRun
@@ -18,33 +21,24 @@ _OF_THE_ANSWER = ("answer", "error", "errors", "latency_ms", "cost", "repeats", 
 _NO_WINDOW = (None, None)
 
 
-@dataclass(frozen=True, slots=True)
 class Pair:
-    base: Json
-    candidate: Json
+    """One case in both runs."""
 
-    @property
-    def id(self) -> str:
-        return self.candidate["id"]
+    __slots__ = ("base", "candidate", "delta", "flip", "gold_flip", "id")
+
+    def __init__(self, base: Json, candidate: Json) -> None:
+        self.id: str = candidate["id"]
+        self.base, self.candidate = base, candidate
+        before, after = pass_value(base), pass_value(candidate)
+        # The change in the share of repeats that passed, or None where a run has no verdict.
+        self.delta = None if before is None or after is None else after - before
+        # Each is -1 where the case had it and has it no longer, 1 for the reverse, else 0.
+        self.flip = _moved(base["passed"], candidate["passed"])
+        self.gold_flip = _moved(base.get("gold_present"), candidate.get("gold_present"))
 
     @property
     def answerable(self) -> bool:
         return self.candidate.get("answerable", True)
-
-    @property
-    def delta(self) -> float | None:
-        """The change in the share of repeats that passed, or None where a run has no verdict."""
-        before, after = pass_value(self.base), pass_value(self.candidate)
-        return None if before is None or after is None else after - before
-
-    @property
-    def flip(self) -> int:
-        """-1 where the case passed and now fails, 1 for the reverse, else 0."""
-        return _moved(self.base["passed"], self.candidate["passed"])
-
-    @property
-    def gold_flip(self) -> int:
-        return _moved(self.base["gold_present"], self.candidate["gold_present"])
 
     @property
     def has_error(self) -> bool:
@@ -80,7 +74,9 @@ class Pairing:
     @property
     def missing(self) -> list[Json]:
         """The base cases that the candidate lacks without being a declared subset."""
-        return [] if self.candidate.summary["manifest"]["subset"] else self.only_in_base
+        subset = self.candidate.summary["manifest"]["subset"]
+        # A subset that was not filled holds every case that there is.
+        return [] if subset and self.candidate.summary["cases"] >= subset else self.only_in_base
 
     def values(self, name: str, cases: Sequence[Json]) -> list[float | None]:
         if name == PASS_RATE:
@@ -89,11 +85,13 @@ class Pairing:
 
     def change_in(self, name: str, pairs: Sequence[Pair]) -> Delta:
         """A metric's change over those of `pairs` that are in its population in both runs."""
-        before = self.values(name, [pair.base for pair in pairs])
-        after = self.values(name, [pair.candidate for pair in pairs])
-        both = [index for index, values in enumerate(zip(before, after, strict=True)) if None not in values]
-        old, new = ([side[index] or 0.0 for index in both] for side in (before, after))
-        weights, groups = design_of([pairs[index].candidate for index in both])
+        candidates = [pair.candidate for pair in pairs]
+        # As floats, None becomes NaN.
+        old = np.array(self.values(name, [pair.base for pair in pairs]), dtype=float)
+        new = np.array(self.values(name, candidates), dtype=float)
+        both = ~np.isnan(old + new)
+        old, new = old[both], new[both]
+        weights, groups = design_of(list(compress(candidates, both.tolist())))
         entry = metric(name)
         if entry.percentile:
             return percentile_delta(old, new, entry.percentile, weights, groups)
@@ -101,9 +99,9 @@ class Pairing:
 
 
 def pair_runs(base: SavedRun, candidate: SavedRun) -> Pairing:
-    answers_in_one = bool(base.summary["manifest"]["graders"]) != bool(
-        candidate.summary["manifest"]["graders"]
-    )
+    old, new = base.summary["manifest"], candidate.summary["manifest"]
+    answers_in_one = bool(old["graders"]) != bool(new["graders"])
+    same_corpus = old["data"]["corpus"] == new["data"]["corpus"]
     unpaired = {case["id"]: case for case in _cases(base, answers_in_one)}
     pairs, only_in_candidate = [], []
     for case in _cases(candidate, answers_in_one):
@@ -111,13 +109,11 @@ def pair_runs(base: SavedRun, candidate: SavedRun) -> Pairing:
         # An output that the base never recorded is no baseline: paired, it would read as a fix.
         if earlier is None or (earlier.get("missing_output") and not case.get("missing_output")):
             only_in_candidate.append(case)
-        else:
-            pairs.append(Pair(earlier, case))
-    if base.summary["manifest"]["data"]["corpus"] != candidate.summary["manifest"]["data"]["corpus"]:
-        for pair in pairs:
-            if "label_error" not in pair.base or "label_error" not in pair.candidate:
-                _count_lost_documents(pair.base, pair.candidate)
-                _count_lost_documents(pair.candidate, pair.base)
+            continue
+        if not same_corpus and not ("label_error" in earlier and "label_error" in case):
+            _count_lost_documents(earlier, case)
+            _count_lost_documents(case, earlier)
+        pairs.append(Pair(earlier, case))
     if not pairs:
         raise RagbenchError(
             f"{base.path} and {candidate.path} share no case, so nothing can be compared. The base has the "
@@ -163,9 +159,11 @@ def _without_answer(case: Json) -> Json:
 def _slim(case: Json) -> Json:
     """The case without its bulk. `shown` stands for the window: its ids, and a hash of its text if known."""
     window = case.pop("contexts", [])[: case.get("window")]
-    texts = tuple(passage.get("text") for passage in window)
-    ids = tuple(passage.get("id") or passage.get("doc") or passage.get("text") for passage in window)
-    case["shown"] = (hash(ids), None if None in texts else hash(texts)) if window else _NO_WINDOW
+    texts = [passage.get("text") for passage in window]
+    ids = [passage.get("id") or passage.get("doc") or passage.get("text") for passage in window]
+    case["shown"] = (
+        (hash(tuple(ids)), None if None in texts else hash(tuple(texts))) if window else _NO_WINDOW
+    )
     for key in _BULKY:
         case.pop(key, None)
     return case

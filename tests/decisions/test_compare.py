@@ -3,12 +3,16 @@ import shlex
 from pathlib import Path
 
 import pytest
+from fake_endpoint import FakeEndpoint, completion, example
+from judging import judge_at
 from statsmodels.stats.multitest import multipletests
 from support import cli, write_jsonl
 from two_runs import case, document, missed, right, scored, stages, wrong
+from typer.testing import CliRunner
 
 import ragbench
 from ragbench import RagbenchError
+from ragbench.cli.main import build_app
 
 
 def test_a_run_compared_with_itself_has_p_of_one_and_no_regression():
@@ -195,11 +199,26 @@ def test_a_run_of_retrieval_alone_compares_with_a_full_run_but_cannot_gate_it():
     ],
 )
 def test_other_labels_or_graders_are_refused_with_commands_that_work(changed, config, named):
-    from typer.testing import CliRunner
+    assert_refused_until_rescored(scored("the base", 5), scored("b", 5, changed, config=config), named)
 
-    from ragbench.cli.main import build_app
 
-    base, candidate = scored("the base", 5), scored("b", 5, changed, config=config)
+def test_another_judge_or_snapshot_of_it_is_refused_with_commands_that_work(monkeypatch):
+    snapshot = "01"
+
+    def respond(request):
+        return completion(request, json.dumps(example(request.schema)), model=f"judge-{snapshot}")
+
+    with FakeEndpoint(respond) as endpoint:
+        judge = judge_at(endpoint, "helpfulness")
+        base = scored("a", 5, config={"judge": judge})
+        other = scored("b", 5, config={"judge": judge | {"model": "rival"}})
+        assert_refused_until_rescored(base, other, "was 'judge' and is 'rival'")
+        snapshot = "02"
+        monkeypatch.setenv("RAGBENCH_CACHE", "another machine")
+        assert_refused_until_rescored(base, scored("c", 5, config={"judge": judge}), "judge-01 in the base")
+
+
+def assert_refused_until_rescored(base, candidate, named):
     with pytest.raises(RagbenchError, match="not comparable") as refusal:
         ragbench.compare(base, candidate)
     assert named in str(refusal.value)

@@ -1,11 +1,13 @@
 import json
 import re
+import shutil
+import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
-from support import cli
+from support import ROOT, cli
 from two_runs import missed, right, scored, stages, wrong
 
 import ragbench
@@ -216,3 +218,8 @@ def test_assert_gate_fails_a_test_with_the_whole_report():
         ragbench.assert_gate(base, scored("b", changed=map(wrong, range(3))))
     with pytest.raises(AssertionError, match="Gate: inconclusive"):
         ragbench.assert_gate(base, base, set={"gate.min_pass_rate": 0.99})
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
+def test_the_example_workflow_passes_actionlint():
+    subprocess.run(["actionlint", ROOT / "configs" / "github-actions.yml"], check=True)

@@ -1,9 +1,11 @@
 """Reruns and swapped runs, against a real app in a folder."""
 
+import re
 import shutil
 from pathlib import Path
 
 import pytest
+from fake_endpoint import FakeEndpoint
 from two_runs import app_folder, case, document, run_app, stages
 
 import ragbench
@@ -159,3 +161,26 @@ def test_functions_and_rows_from_python_are_called_again():
     runs = run("a", lambda question, passages: passages[0].text), run("b", stumbles_at_times)
     assert ragbench.compare(*runs).flaky == ["q3"]
     assert stages(ragbench.compare("a", "b").regressions) == {"q3": "generation"}
+
+
+def test_each_rerun_of_a_model_is_a_new_call_and_a_second_comparison_makes_none():
+    def respond(request):
+        number = int(re.search(r"room(\d+)\?", request.text)[1])
+        return "Marmalade." if request.body["model"] == "small" and number < 2 else f"word{number}x"
+
+    config = app_folder(count=8)
+    with FakeEndpoint(respond) as endpoint:
+        for model in ("large", "small"):
+            generator = {"type": "openai", "base_url": endpoint.url, "model": model}
+            ragbench.run(config, out=model, set={"generation.generator": generator})
+        for _ in range(2):
+            assert stages(ragbench.compare("large", "small").regressions) == {
+                "q0": "generation",
+                "q1": "generation",
+            }
+            assert len(endpoint.requests) == 2 * 8 + 2 * 5 * 2
+
+
+def test_a_subset_larger_than_the_eval_set_does_not_excuse_deleted_cases():
+    base = run_app(app_folder("main", 60), "a")
+    assert ragbench.gate(base, run_app(app_folder("branch", 55), "b", subset=150)).verdict == "fail"

@@ -105,3 +105,10 @@ def test_twelve_unchanged_slices_seldom_show_a_change():
     false_alarms = np.mean([shows_one() for _ in range(400)])
     print(f"false alarms {false_alarms:.1%}")
     assert false_alarms <= 0.05
+
+
+@pytest.mark.parametrize("rank", [50, 95])
+def test_unchanged_percentiles_seldom_show_a_change(rank):
+    random = np.random.default_rng(0)
+    p_values = [percentile_delta(*random.lognormal(size=(2, 300)), rank)["p"] for _ in range(TRIALS)]
+    assert np.mean(np.array(p_values) <= 0.05) <= 0.05
