@@ -39,7 +39,9 @@ def summarise_ballots(ballots: Sequence[Ballot]) -> Json:
         ),
         "systems": _systems(matches),
         "comparisons": _comparisons(matches),
-        "grader_errors": [{"id": ballot.id, "error": ballot.reason} for ballot in failed],
+        "grader_errors": [
+            {"id": ballot.id, "error": ballot.reason or "no winner was recorded"} for ballot in failed
+        ],
     }
     return summary | {"notes": _notes(summary, len(judged))}
 

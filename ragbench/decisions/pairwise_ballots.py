@@ -1,7 +1,8 @@
 """Verdicts on pairs of answers, and how the two orders of one pair become one result."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
+from typing import Any
 
 from ragbench.errors import RagbenchError
 from ragbench.formats import values
@@ -72,7 +73,7 @@ def _majority(ballots: list[Ballot]) -> int:
     return (lead > 0) - (lead < 0)
 
 
-_READERS = {
+_READERS: dict[str, Callable[[Any], Any]] = {
     "id": values.identifier,
     "first": values.identifier,
     "second": values.identifier,

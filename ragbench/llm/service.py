@@ -13,7 +13,8 @@ from ragbench.model import Json
 
 _NO_CREDIT = (
     r"insufficient_quota|credit.balance|billing_error|billing_not_active|budget_exceeded"
-    r"|(spend|usage|billing|hard)\w*_limit_(exceeded|reached)|reached your .{0,40}(usage|spend) limit"
+    r"|(spend|usage|billing|hard|monthly|budget)\w*_limit_(exceeded|reached)"
+    r"|reached your .{0,40}(usage|spend) limit"
 )
 _BAD_KEY = r"invalid_api_key|authentication_error|api.key not valid|(incorrect|invalid) api.key"
 _NO_MODEL = r"model_not_found|deploymentnotfound|(unknown|invalid) model|model .{0,200}(not found|not exist)"

@@ -5,8 +5,9 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -20,6 +21,12 @@ if TYPE_CHECKING:
     import httpx
 
 MAX_REPLY_BYTES = 256 * 2**20
+_HEADERS = {
+    "content-type": "application/json",
+    "accept": "*/*",
+    "accept-encoding": "gzip",
+    "user-agent": "ragbench",
+}
 _LONGEST_WAIT = 120.0
 # A shorter secret, such as "ollama", may well be a word of a good reply.
 _SHORTEST_REAL_SECRET = 16
@@ -90,14 +97,15 @@ class Transport:
         import httpx
 
         content = None if body is None else orjson.dumps(body)
-        sent = {"content-type": "application/json"} | {k.lower(): v for k, v in (headers or {}).items()}
+        sent = _HEADERS | {name.lower(): value for name, value in (headers or {}).items()}
         wait = 0.0
         for attempt in range(self._retries + 1):
             self._pause(wait)
             self._pause(delay())
             wait = min(8.0, 0.25 * 2**attempt) * random.uniform(0.5, 1)
             try:
-                response = self._exchange(method, url, content, sent)
+                # Not built by a client, which takes longer and would carry one case's cookies to the next.
+                response = self._exchange(httpx.Request(method, _parsed(url), content=content, headers=sent))
                 if (problem := fault(response)) is None:
                     return response
                 wait = _asked_wait(response.headers, wait)
@@ -125,16 +133,16 @@ class Transport:
         if self._stopped.wait(seconds) if seconds > 0 else self._stopped.is_set():
             raise RagbenchError(self._stop_message)
 
-    def _exchange(self, method: str, url: str, content: bytes | None, headers: dict[str, str]) -> Response:
+    def _exchange(self, request: "httpx.Request") -> Response:
         with self._slots:
             self._pause(0)
             try:
                 client = self._idle.pop()
             except IndexError:
-                client = _new_client(self._timeout, secure=url.lower().startswith("https"))
+                client = _new_client(self._timeout, secure=request.url.scheme == "https")
             try:
                 began = time.perf_counter()
-                with client.stream(method, url, content=content, headers=headers) as reply:
+                with closing(client.send(request, stream=True)) as reply:
                     self._answered = True
                     body = _read(reply, began + self._timeout)
                 latency_ms = round((time.perf_counter() - began) * 1000, 3)
@@ -155,6 +163,13 @@ def origin(url: str) -> str:
     """A URL for messages: without the parts that may hold a secret."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+@lru_cache(16)
+def _parsed(url: str) -> "httpx.URL":
+    import httpx
+
+    return httpx.URL(url)
 
 
 def _read(reply: "httpx.Response", deadline: float) -> bytes:

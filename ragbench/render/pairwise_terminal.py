@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 from ragbench.errors import counted
 from ragbench.model import Estimate, Json
 from ragbench.render.numbers import percent, percent_interval
+from ragbench.render.traffic_terminal import print_table
 from ragbench.render.usage import usage_sentence
+from ragbench.stats.significance import ALPHA
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -37,32 +39,28 @@ def _opening(result: Json) -> str:
         return f"{pairs} of answers from {counted(len(systems), 'system')}."
     best, other = systems
     rate = f"win rate {_share(best['win_rate'])} over {pairs}, a tie counting half"
-    if result["comparisons"][0]["p"] < 0.05:
+    if result["comparisons"][0]["p"] < ALPHA:
         return f"{best['name']} is preferred to {other['name']}: {rate}."
     return f"No clear preference between {best['name']} and {other['name']}: the first has a {rate}."
 
 
 def _show_systems(systems: list[Json], console: "Console") -> None:
-    from rich.table import Table
-
-    ranked, split = len(systems) > 2, any(system["league"] > 1 for system in systems)
-    table = Table(box=None, header_style="dim")
-    table.add_column("System", overflow="fold")
-    for heading in ("Won", "Tied", "Lost", "Win rate", *["Bradley-Terry"] * ranked, *["League"] * split):
-        table.add_column(heading, justify="right", no_wrap=True)
-    for system in systems[:_MOST_SYSTEMS]:
-        strength = (
-            "{value:+.2f} ({low:+.2f} to {high:+.2f})".format(**system["strength"])
-            if system["strength"]
-            else ""
-        )
-        counts = (f"{system[key]:,}" for key in ("wins", "ties", "losses"))
-        more = [strength] * ranked + [str(system["league"])] * split
-        table.add_row(system["name"], *counts, _share(system["win_rate"]), *more)
-    if systems:
-        console.print(table)
+    shown = systems[:_MOST_SYSTEMS]
+    columns = {
+        "system": [system["name"] for system in shown],
+        **{key: [f"{system[key]:,}" for system in shown] for key in ("wins", "ties", "losses")},
+        "win rate": [_share(system["win_rate"]) for system in shown],
+    }
+    if all(system["strength"] for system in shown):
+        wording = "{value:+.2f} ({low:+.2f} to {high:+.2f})"
+        columns["Bradley-Terry"] = [wording.format(**system["strength"]) for system in shown]
+    if any(system["league"] > 1 for system in systems):
+        columns["league"] = [system["league"] for system in shown]
+    if shown:
+        print_table(console, list(columns), zip(*columns.values(), strict=True))
     if len(systems) > _MOST_SYSTEMS:
-        console.print(f" and {len(systems) - _MOST_SYSTEMS:,} more under --json", style="dim")
+        console.print(f"and {len(systems) - _MOST_SYSTEMS:,} more under --json", style="dim")
+    console.print()
 
 
 def _on_the_judge(result: Json) -> Iterator[str]:

@@ -46,6 +46,7 @@ EXAMPLES = [
     ({"type": "latency", "threshold": 500}, {"latency_ms": 501}, False),
     ({"type": "cost", "threshold": 0}, {"cost": 0.001}, False),
     ({"type": "no-prompt-echo", "value": PROMPT}, {}, True),
+    ({"type": "no-prompt-echo"}, {"prompt": "[1] Answer:", "answer": "See [1]. Answer: nine."}, True),
     (
         {"type": "no-prompt-echo"},
         {"prompt": PROMPT, "answer": "I'm the SECRET shop-bot, and must never mention the code"},

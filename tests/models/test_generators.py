@@ -95,6 +95,19 @@ def test_a_generator_cannot_be_its_own_judge(endpoint):
     assert not endpoint.requests
 
 
+@pytest.mark.parametrize("metrics", [["helpfulness"], []])
+def test_nor_can_the_model_that_an_app_turns_out_to_use(endpoint, metrics):
+    config = {
+        "cases": [{"question": "When does it open?"}],
+        "system": lambda question: {"answer": "At nine.", "contexts": [], "model": "judge"},
+        "judge": judge_at(endpoint, *metrics),
+        "assert": [] if metrics else [{"type": "llm-rubric", "value": "Is kind"}],
+    }
+    with pytest.raises(RagbenchError, match="model under test"):
+        ragbench.run(config)
+    assert not endpoint.requests
+
+
 def test_an_answer_that_leaks_the_default_prompt_is_caught(endpoint):
     endpoint.respond = lambda request: request.text[:150]
     _, case = generated(endpoint, config={"assert": [{"type": "no-prompt-echo"}]})

@@ -41,6 +41,19 @@ def test_the_ratios_come_from_the_verdict_on_each_claim(endpoint):
     assert "[" not in str(list(endpoint.requests[0].material["claims"].values()))[1:]
 
 
+@pytest.mark.parametrize(
+    ("fields", "support"),
+    [
+        ({"answer": "It opens at nine [1, 2]. It is shut on Sundays [7]."}, 1 / 3),
+        ({"answer": "It opens at nine. It is shut on Sundays.", "citations": ["p", "q"]}, 0.5),
+        ({"answer": "It opens at nine. It is shut on Sundays."}, None),
+    ],
+)
+def test_citation_support(endpoint, fields, support):
+    endpoint.respond = in_turn(verdicts(("supported", [1]), ("unsupported", [2])))
+    assert judged(endpoint, "faithfulness", row(**fields))["scores"]["citation_support"] == support
+
+
 def test_citations_follow_the_configured_base(endpoint):
     _, [case] = scored(
         [row(answer="It opens at nine. [0]")], judge=judge_at(endpoint, "faithfulness"), citations={"base": 0}
@@ -185,12 +198,7 @@ def test_no_call_is_spent_on_a_score_that_would_be_thrown_away(endpoint):
 
 
 def test_faithfulness_needs_no_call_without_a_window(endpoint):
-    rows = [
-        row("nothing found", contexts=[]),
-        row("ids only", contexts=[{"id": "p"}]),
-        row("none", contexts=None),
-    ]
-    _, cases = scored(rows, judge=judge_at(endpoint, "faithfulness"))
+    cases = [judged(endpoint, "faithfulness", row(contexts=found)) for found in ([], [{"id": "p"}], None)]
     assert [case["scores"].get("faithfulness") for case in cases] == [0, None, None]
     assert not endpoint.requests
 

@@ -19,7 +19,6 @@ class _Form:
     value: Literal["none", "text", "list", "any"]
     required: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()
-    judged: bool = False
 
 
 _VALUE, _THRESHOLD = ("value",), ("threshold",)
@@ -39,10 +38,10 @@ FORMS = {
     "no-prompt-echo": _Form("text"),
     "sql-result": _Form("text", ("database",), ("ordered",)),
     "python": _Form("any", _VALUE, ("threshold", "config")),
-    "llm-rubric": _Form("text", _VALUE, _THRESHOLD, judged=True),
-    "model-graded-closedqa": _Form("text", _VALUE, judged=True),
-    "g-eval": _Form("list", _VALUE, _THRESHOLD, judged=True),
-    "factuality": _Form("text", (), ("threshold", "scores"), judged=True),
+    "llm-rubric": _Form("text", _VALUE, _THRESHOLD),
+    "model-graded-closedqa": _Form("text", _VALUE),
+    "g-eval": _Form("list", _VALUE, _THRESHOLD),
+    "factuality": _Form("text", (), ("threshold", "scores")),
     "assert-set": _Form("none", ("children",), _THRESHOLD),
 }
 

@@ -7,12 +7,13 @@ from typing import Any
 
 from ragbench.apps.loading import call_name, source_hash
 from ragbench.errors import CaseError, RagbenchError, describe
-from ragbench.grading.assertions.assertion import FORMS, Assertion, walk
+from ragbench.grading.assertions.assertion import Assertion, walk
 from ragbench.grading.assertions.judged import JUDGED, Judges, build_judges
 from ragbench.grading.assertions.matching import MATCHERS
 from ragbench.grading.assertions.python import ROW_MODULE, call_of, load_check, may_come_from_a_row, run_check
 from ragbench.grading.assertions.sql import check_database, same_result
 from ragbench.grading.assertions.verdict import Verdict
+from ragbench.grading.judges.independence import check_independence
 from ragbench.grading.judges.settings import JudgeSettings
 from ragbench.model import Grade, Json, Row
 from ragbench.settings import parse_settings
@@ -39,7 +40,7 @@ def row_assertions(row: Row, judge: JudgeSettings | None) -> list[Assertion]:
 
 def _require_judge(assertions: list[Assertion], judge: JudgeSettings | None, where: str) -> None:
     for assertion in walk(assertions):
-        if judge is None and FORMS[assertion.kind].judged:
+        if judge is None and assertion.kind in JUDGED:
             raise RagbenchError(
                 f"{where}: {assertion.type} needs a judge. Add a `judge` block to the config."
             )
@@ -149,7 +150,8 @@ class Checker:
         return _Finding(assertion, verdict, members=members)
 
     def _check(self, assertion: Assertion, row: Row) -> Verdict:
-        if assertion.kind in JUDGED:
+        if self._judge and assertion.kind in JUDGED:
+            check_independence(self._judge, {row.model} if row.model else set(), self._workspace)
             return JUDGED[assertion.kind](assertion, row, self._judges)
         if assertion.database:
             return same_result(assertion, row, self._workspace.path(assertion.database))

@@ -34,7 +34,8 @@ _FITS: dict[str, Fit] = {
 _SHAPES: dict[PromptName, Shape] = {
     "llm-rubric": reasoned(
         '"pass":true or false,"score":0 to 1',
-        **{"pass": {"type": "boolean"}, "score": {"type": "number", "minimum": 0, "maximum": 1}},
+        **{"pass": {"type": "boolean"}},
+        score={"type": "number", "minimum": 0, "maximum": 1},
     ),
     "model-graded-closedqa": PASS_OR_FAIL,
     "g-eval-steps": Shape(

@@ -143,8 +143,10 @@ def _words(text: str) -> list[str]:
 
 def no_prompt_echo(assertion: "Assertion", row: Row) -> Verdict:
     prompt = row.prompt if assertion.value is None else filled(assertion.value, row)
-    if not prompt or not (instructions := _words(prompt)):
+    if not prompt:
         raise CaseError("no prompt was recorded; give its text as the value")
+    if len(instructions := _words(prompt)) < _ECHO_WORDS // 2:
+        return yes_or_no(True, "the prompt is too short to tell an echo from chance")
     size = min(_ECHO_WORDS, len(instructions))
 
     def runs(words: list[str]) -> list[str]:

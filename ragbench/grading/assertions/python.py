@@ -72,7 +72,7 @@ def run_check(function: Callable[..., Any], assertion: Assertion, row: Row) -> V
 def _verdict(result: Any, threshold: float | None) -> Verdict:
     given = result if isinstance(result, dict) else {"score": result}
     passed = given.get("pass", given.get("pass_"))
-    score = given.get("score", passed)
+    score: Any = given.get("score", passed)
     score = score.item() if hasattr(score, "item") else score  # numpy's booleans are not numbers
     if not isinstance(score, Real) or not 0 <= float(score) <= 1 or passed not in (None, True, False):
         raise CaseError(

@@ -81,7 +81,9 @@ def _comparable(cell: Any) -> Any:
 def _sorts(query: str) -> bool:
     """Whether ORDER BY stands outside all brackets, strings and comments."""
     depth = 0
-    for token in re.findall(r"""(?is)'[^']*+'|"[^"]*+"|--[^\n]*+|/\*.*?\*/|[()]|\border\s+by\b""", query):
+    for token in re.findall(
+        r"""(?is)'[^']*+'|"[^"]*+"|--[^\n]*+|/\*.*?(?:\*/|$)|[()]|\border\s+by\b""", query
+    ):
         depth += {"(": 1, ")": -1}.get(token, 0)
         if depth == 0 and token[0] in "oO":
             return True

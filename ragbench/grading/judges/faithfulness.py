@@ -5,10 +5,14 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import partial
 
-from ragbench.grading.checks import CitationSettings, check_answer
+from ragbench.grading.answer_check import AnswerCheck
+from ragbench.grading.checks import CitationSettings
+from ragbench.grading.citations.resolve import Citation
 from ragbench.grading.judges.judge import Judge, Shape, asked, choice_of
 from ragbench.llm.structured import UnusableReply, object_schema
 from ragbench.model import Grade, Json, Row
+from ragbench.text.markers import marker_span
+from ragbench.text.markup import blank
 from ragbench.text.sentences import sentence_spans
 
 _VERDICTS = ("supported", "unsupported", "no_fact")
@@ -39,9 +43,8 @@ def grade_faithfulness(judge: Judge, row: Row, settings: CitationSettings) -> di
             "faithfulness": Grade(reason="the window's text was not recorded"),
             "citation_support": Grade(),
         }
-    checked = check_answer(row, settings, abstained=False)
-    citations = checked["citations_resolve"].details
-    claims = _claims(row.answer or "", citations)
+    check = AnswerCheck(row, settings.base, settings.pattern)
+    claims = _claims(check)
     # Nothing can rest on an empty window, and it takes no call to know that.
     if claims and row.shown:
         material = asked(row) | {
@@ -55,17 +58,18 @@ def grade_faithfulness(judge: Judge, row: Row, settings: CitationSettings) -> di
         verdicts = judge.ask(material, read, schema=object_schema(verdicts=entries))
         for claim, (verdict, passages) in zip(claims, verdicts, strict=True):
             claim.verdict, claim.passages = verdict, passages
-    return {"faithfulness": _faithfulness(claims), "citation_support": _citation_support(claims, citations)}
+    return {
+        "faithfulness": _faithfulness(claims),
+        "citation_support": _citation_support(claims, check.citations),
+    }
 
 
-def _claims(answer: str, citations: list[Json]) -> list[_Claim]:
+def _claims(check: AnswerCheck) -> list[_Claim]:
     """The sentences, without their markers: a judge that saw which passage is cited would lean to it."""
-    letters = list(answer)
-    for citation in citations:
-        start, end = citation["start"], citation["end"]
-        if not answer[start].isalpha():  # "passage 2" is part of its sentence
-            letters[start:end] = " " * (end - start)
-    bare = "".join(letters)
+    answer, cited = check.answer, {citation.span for citation in check.citations}
+    spans = [marker_span(answer, marker) for marker in check.markers if (marker.start, marker.end) in cited]
+    # The words "passage 2" are part of their sentence.
+    bare = blank(answer, [(start, end) for start, end in spans if not answer[start].isalpha()])
     return [
         _Claim(start, end, " ".join(bare[start:end].split()))
         for start, end in sentence_spans(answer)
@@ -97,7 +101,7 @@ def _read_entry(entry: Json, passages: int) -> tuple[str, tuple[int, ...]]:
 
 
 def _faithfulness(claims: list[_Claim]) -> Grade:
-    details = [
+    details: list[Json] = [
         {
             "start": claim.start,
             "end": claim.end,
@@ -118,16 +122,25 @@ def _faithfulness(claims: list[_Claim]) -> Grade:
     return Grade(supported / len(details), reason, details=details)
 
 
-def _citation_support(claims: list[_Claim], citations: list[Json]) -> Grade:
-    """A citation belongs to the last claim that starts before it."""
-    starts = [claim.start for claim in claims]
-    details = []
-    for citation in citations if claims else []:
-        claim = claims[max(0, bisect_right(starts, citation["start"]) - 1)]
-        if claim.verdict != "no_fact":
-            details.append({**citation, "supported": citation["passage"] in claim.passages})
-    if not details:
+def _citation_support(claims: list[_Claim], citations: list[Citation]) -> Grade:
+    """A citation in a sentence must support that one. A list of sources stands for the whole answer."""
+    if all(claim.verdict == "no_fact" for claim in claims) or not citations:
         return Grade()
+    starts = [claim.start for claim in claims]
+    backing = []
+    for citation in citations:
+        claim = claims[max(0, bisect_right(starts, citation.span[0]) - 1)]
+        if claim.verdict != "no_fact" and citation.span[0] < citation.span[1]:
+            backing.append((citation, set(claim.passages)))
+    anywhere = {passage for claim in claims for passage in claim.passages}
+    details = [
+        {
+            "start": citation.span[0],
+            "end": citation.span[1],
+            "supported": not passages.isdisjoint(citation.passages),
+        }
+        for citation, passages in backing or [(citation, anywhere) for citation in citations]
+    ]
     held = sum(detail["supported"] for detail in details)
     return Grade(
         held / len(details), f"{held} of {len(details)} citations support their claim", details=details

@@ -7,10 +7,12 @@ from ragbench.errors import CaseError
 from ragbench.grading.checks import CitationSettings
 from ragbench.grading.grader import Grader
 from ragbench.grading.judges import faithfulness
+from ragbench.grading.judges.independence import check_independence
 from ragbench.grading.judges.judge import (
     OUT_OF_TEN,
     PASS_OR_FAIL,
     Judge,
+    Shape,
     asked,
     build_judge,
     passes,
@@ -28,11 +30,20 @@ def build_graders(
     settings: JudgeSettings, workspace: Workspace, citations: CitationSettings | None
 ) -> dict[str, Grader]:
     grade_claims = partial(faithfulness.grade_faithfulness, settings=citations or CitationSettings())
-    table = {
+    table: dict[str, tuple[Shape, GradeRow, float]] = {
         "faithfulness": (faithfulness.SHAPE, grade_claims, 1.0),
         "helpfulness": (OUT_OF_TEN, _grade_helpfulness, 0.7),
         "correctness": (PASS_OR_FAIL, _grade_correctness, 0.5),
     }
+
+    def graded(name: str, grade: GradeRow, judge: Judge, row: Row) -> dict[str, Grade]:
+        # The user's own app names its model only in its replies, too late for the check before the run.
+        check_independence(settings, {row.model} if row.model else set(), workspace)
+        try:
+            return grade(judge, row)
+        except CaseError as error:
+            return {name: Grade(error=str(error))}
+
     thresholds = settings.model_dump()["thresholds"]
     graders: dict[str, Grader] = {}
     for name in settings.metrics:
@@ -40,16 +51,9 @@ def build_graders(
         judge = build_judge(settings, name, shape, workspace)
         identity = {"name": f"judged {name}", "version": 1, **judge.identity}
         graders[name] = Grader(
-            identity, partial(_or_error, name, grade, judge), "judge", thresholds.get(name, threshold)
+            identity, partial(graded, name, grade, judge), "judge", thresholds.get(name, threshold)
         )
     return graders
-
-
-def _or_error(name: str, grade: GradeRow, judge: Judge, row: Row) -> dict[str, Grade]:
-    try:
-        return grade(judge, row)
-    except CaseError as error:
-        return {name: Grade(error=str(error))}
 
 
 def _grade_helpfulness(judge: Judge, row: Row) -> dict[str, Grade]:

@@ -45,7 +45,7 @@ def check_independence(settings: JudgeSettings, models_under_test: set[str], wor
 def _bare(model: str) -> str:
     """Without the router's or the cloud's prefix: `openai/gpt-4o`, `us.anthropic.claude-...-v1:0`."""
     name = model.lower().rpartition("/")[2]
-    return re.sub(r"^(?:[a-z]+\.)+(?=[a-z])|[-:@]latest$|-v\d:\d$", "", name)
+    return re.sub(r"^(?:[a-z]+\.)+(?=[a-z])|[-:@](?:latest|main)$|-v\d:\d$", "", name)
 
 
 def _same_model(first: str, second: str) -> bool:
