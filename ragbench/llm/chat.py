@@ -1,22 +1,21 @@
 """Chat calls: cached as each completes, counted in the ledger, and asked again when a reply is of no use."""
 
-import re
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 from weakref import WeakValueDictionary
 
 import orjson
 
 from ragbench.cache import digest
 from ragbench.errors import CaseError, counted
+from ragbench.llm import quirks
 from ragbench.llm.ledger import cost_of, ledger_of
 from ragbench.llm.protocols import PROTOCOLS
-from ragbench.llm.service import Service, complaint, error_message, estimate_tokens
+from ragbench.llm.service import Service, error_message, estimate_tokens
 from ragbench.llm.settings import ChatEndpoint
 from ragbench.llm.structured import UnusableReply, as_data, final_object
-from ragbench.llm.transport import Response
 from ragbench.model import Json
 from ragbench.workspace import Workspace
 
@@ -25,13 +24,6 @@ T = TypeVar("T")
 _MOST_ASKS = 5
 # What estimates assume of a reply.
 _ANSWER_TOKENS, _VERDICT_TOKENS = 200, 100
-_OUTPUT_LIMITS = ("max_tokens", "max_completion_tokens")
-# A call can do without these. Each has the pattern by which a refusal names it.
-_OPTIONAL = {
-    "temperature": "temperature",
-    "response_format": "response.format|json.schema|structured.output",
-    "output_config": "output.config|output.format|structured.output",
-}
 
 
 @dataclass(slots=True)
@@ -85,9 +77,10 @@ class ChatClient:
             {"role": "system", "content": instructions},
             {"role": "user", "content": as_data(material)},
         ]
-        return self._call(messages, schema, repeat, lambda text: read(final_object(text, schema, material)))[
-            1
-        ]
+        _, value = self._call(
+            messages, schema, repeat, lambda text: read(final_object(text, schema, material))
+        )
+        return value
 
     def _call(
         self, messages: list[Json], schema: Json | None, repeat: int, read: Callable[[str], T]
@@ -165,11 +158,11 @@ class ChatClient:
         wanted = self._protocol.request(self.endpoint, messages, schema)
         while True:
             refused = self._refused
-            body = _without(wanted, refused)
+            body = quirks.without(wanted, refused)
             response = service.post(body, sum(estimate.values()), self._protocol.is_whole)
             if response.ok:
                 break
-            name = _refused_parameter(response, body)
+            name = quirks.refused_parameter(response, body)
             if name is None or name in refused:
                 raise CaseError(f"HTTP {response.status}: {error_message(response)}")
             with self._lock:
@@ -177,11 +170,27 @@ class ChatClient:
         reply = response.json()
         said = self._protocol.read(reply)
         self._ledger.charge(self.endpoint, said.usage, estimate, response.latency_ms)
-        if problem := said.problem or _dropped_prompt(messages, said.usage, estimate):
-            raise CaseError(problem)
+        if said.problem:
+            raise CaseError(said.problem)
+        if said.usage:
+            self._check_prompt_was_read(messages, said.usage["input_tokens"], estimate["input_tokens"])
         model = reply["model"] if isinstance(reply.get("model"), str) else None
-        dropped = sorted(wanted.keys() & refused & _OPTIONAL.keys())
+        dropped = sorted(wanted.keys() & refused & quirks.OPTIONAL.keys())
         return Completion(said.text, model, said.usage, response.latency_ms, dropped)
+
+    def _check_prompt_was_read(self, messages: list[Json], read: int, estimate: int) -> None:
+        if not quirks.read_too_little(messages, read, estimate):
+            return
+        if read >= quirks.SMALLEST_WINDOW:
+            raise CaseError(
+                f"the prompt was truncated: the endpoint read {read:,} tokens of about {estimate:,}. "
+                "Raise its context window (in Ollama, OLLAMA_CONTEXT_LENGTH)"
+            )
+        # So low a count is more likely a server that leaves out the tokens it had cached.
+        self._workspace.note(
+            f'"{self.endpoint.model}" reports far fewer prompt tokens than were sent. '
+            "Check that its context window holds the prompts, or they may have been truncated."
+        )
 
     def cost(self, completion: Completion) -> float | None:
         return cost_of(self.endpoint, completion.usage)
@@ -191,39 +200,3 @@ def _some_text(text: str) -> str:
     if not text.strip():
         raise UnusableReply("it is empty")
     return text
-
-
-def _without(request: Json, refused: frozenset[str]) -> Json:
-    """The request without what the endpoint refuses. A refused output limit goes by its other name."""
-    body: dict[str, Any] = {name: value for name, value in request.items() if name not in refused}
-    for name, other in (_OUTPUT_LIMITS, _OUTPUT_LIMITS[::-1]):
-        if name in request and name in refused:
-            body[other] = request[name]
-    return body
-
-
-def _refused_parameter(response: Response, body: Json) -> str | None:
-    if response.status not in (400, 422):
-        return None
-    message = complaint(response)
-    if re.search(r"unsupported|not support|unrecognized|unknown|unexpected|not permitted|instead", message):
-        for name in _OUTPUT_LIMITS:
-            if name in body and name in message:
-                return name
-    return next((name for name, sign in _OPTIONAL.items() if name in body and re.search(sign, message)), None)
-
-
-def _dropped_prompt(messages: list[Json], usage: Json | None, estimate: Json) -> str | None:
-    """Ollama cuts a prompt to its window with no error. Only the count of tokens read gives it away."""
-    read = usage["input_tokens"] if usage else 0
-    # No model's window is under 1,000 tokens, so a lower count means something else.
-    if not 1000 <= read < 0.75 * estimate["input_tokens"]:
-        return None
-    # No tokenizer makes fewer tokens than this of a text, however it packs rules and white space.
-    pieces = sum(len(re.findall(r"[\u3040-\u9fff]{1,2}|\w{1,12}", turn["content"])) for turn in messages)
-    if read >= 0.9 * pieces:
-        return None
-    return (
-        f"the prompt was truncated: the endpoint read {read:,} tokens of about {estimate['input_tokens']:,}. "
-        "Raise its context window (in Ollama, OLLAMA_CONTEXT_LENGTH)"
-    )

@@ -202,6 +202,11 @@ def test_a_prompt_that_the_server_cut_without_a_word_is_an_error(endpoint):
     assert scores(cases) == [None, 0.8]
     assert "read 4,096 tokens" in cases[0]["errors"]["helpfulness"]
 
+    usage["prompt_tokens"] = 12
+    run, cases = helpfulness(endpoint, rows[:1])
+    assert scores(cases) == [0.8]
+    assert any("far fewer prompt tokens" in note for note in run.notes)
+
 
 def test_calls_in_flight_reach_the_concurrency_and_never_pass_it(endpoint):
     together = threading.Barrier(5, timeout=30)
