@@ -45,11 +45,8 @@ def _recall_chart(summary: Json) -> str | None:
     if met and any(abs(point["gold_present"]["value"] - point["recall"]["value"]) > 0.05 for point in curve):
         series.append(Series("Cases with the gold that they need", met))
     rules, cutoffs = _levels(summary), [point["k"] for point in curve]
-    lowest = min(
-        *(point["low"] for line in series for point in line.points if point),
-        *(rule.value for rule in rules),
-        1,
-    )
+    lows = [point["low"] or 0 for line in series for point in line.points if point]
+    lowest = min(lows + [rule.value for rule in rules])
     return line_chart(
         "Recall by k",
         [str(cutoff) for cutoff in cutoffs],
