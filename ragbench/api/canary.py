@@ -13,6 +13,7 @@ from ragbench.traffic.canary import (
     FEWEST_REQUESTS,
     choose_arms,
     compare_arms,
+    independent,
     request_reader,
     split_arms,
 )
@@ -50,6 +51,7 @@ def canary(
     day_first: bool | None = None,
     map: dict[str, str] | None = None,
     encoding: str | None = None,
+    set: Json | None = None,
 ) -> CanaryResult:
     """Compare two arms of a log on abstentions, tool errors, failed requests and p95 latency.
 
@@ -62,15 +64,17 @@ def canary(
         from ragbench.config import load_config
 
         phrases = load_config(config).graders.abstention_phrases
-    whole = read_log(log, request_reader(phrases), input_settings(map, encoding), Clock(timezone, day_first))
+    whole = read_log(
+        log, request_reader(phrases), input_settings(map, encoding, set), Clock(timezone, day_first)
+    )
     baseline, canary = choose_arms(whole, baseline, canary)
     recent = whole.since(since)
     base_requests, canary_requests = split_arms(recent, baseline, canary)
     checks = compare_arms(base_requests, canary_requests, tolerance)
     worse = [name for name, check in checks.items() if check["worse"]]
-    too_few = min(len(base_requests), len(canary_requests)) < FEWEST_REQUESTS
+    too_few = min(independent(base_requests), independent(canary_requests)) < FEWEST_REQUESTS
     if too_few and not worse:
-        recent.notes.append(f"The log is too small: each arm needs at least {FEWEST_REQUESTS} requests.")
+        recent.notes.append(f"The log is too small: each arm needs {FEWEST_REQUESTS} independent requests.")
     elif list(checks) == ["error_rate"] and not any(request.error_rate for request in whole.entries):
         raise RagbenchError(
             f"{whole.name}: the arms have nothing to compare. Log answer, tool_calls or latency_ms in both, "

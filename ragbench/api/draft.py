@@ -52,6 +52,7 @@ def draft(
     dry_run: bool = False,
     map: dict[str, str] | None = None,
     encoding: str | None = None,
+    set: Json | None = None,
 ) -> DraftResult:
     """Have a model write `size` cases to the new file `out`, a share of them `unanswerable`.
 
@@ -63,7 +64,7 @@ def draft(
     _refuse_existing(path)
     settings = load_config(config)
     endpoint = _endpoint(settings, model, base_url)
-    options = input_settings(map, encoding) if map or encoding else settings.input
+    options = input_settings(map, encoding, set) if map or encoding or set else settings.input
     with open_workspace(settings.base, dry_run=dry_run) as workspace:
         ledger = ledger_of(workspace)
         ledger.max_cost = settings.max_cost

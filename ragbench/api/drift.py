@@ -50,6 +50,7 @@ def drift(
     day_first: bool | None = None,
     map: dict[str, str] | None = None,
     encoding: str | None = None,
+    set: Json | None = None,
 ) -> DriftResult:
     """Compare the questions of two logs, by PSI over the base's topics and a permutation test.
 
@@ -60,7 +61,7 @@ def drift(
     require_within("--threshold", threshold, 0, 10)
     require_within("--clusters", clusters, 1, 200)
     require_within("--seed", seed, 0, 2**32)
-    options, clock = input_settings(map, encoding), Clock(timezone, day_first)
+    options, clock = input_settings(map, encoding, set), Clock(timezone, day_first)
     before = read_log(base, question_of, options, clock)
     if new is None:
         after = before.since(since)

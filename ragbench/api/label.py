@@ -48,6 +48,7 @@ def label(
     accept_edits: bool = False,
     map: dict[str, str] | None = None,
     encoding: str | None = None,
+    set: Json | None = None,
 ) -> LabelResult:
     """The first call writes blind sheets for two labellers to the folder `out`. Each later call reads them.
 
@@ -66,7 +67,7 @@ def label(
                 f'--metric: people cannot label "{name}"{nearest(name, ASKS)}; use {", ".join(ASKS)}.'
             )
     require_within("--size", size, 1, _MOST_CASES)
-    options = input_settings(map, encoding)
+    options = input_settings(map, encoding, set)
     folder = Path(out or (source.with_name(f"{source.stem}-labelling") if source else "labelling"))
     if (folder / ROUND).exists():
         return _read_back(folder, source, cases, options)
@@ -131,8 +132,8 @@ def _graded(run: Path) -> Iterator[tuple[Row, bool]]:
 
 
 def _joined(rows: Any, cases: PathLike | None, options: InputSettings) -> Iterator[tuple[Row, bool]]:
-    known = {case.id: case for case in read_rows(cases, options)} if cases else {}
-    for row in read_rows(rows, options):
+    known = {case.id: case for case in read_rows(cases, options, joined=True)} if cases else {}
+    for row in read_rows(rows, options, joined=bool(cases)):
         if case := known.get(row.id):
             same = case.answer == row.answer
             row = replace(case, answer=row.answer, contexts=row.contexts, window=row.window, error=row.error)
@@ -166,7 +167,13 @@ def _read_back(
     if source and asked.source and _relative(source, folder) not in (asked.source, asked.cases):
         other = os.path.normpath(folder / asked.source)
         raise RagbenchError(f"{folder} holds the sheets of {other}, not of {source}. Choose another --out.")
-    target = Path(cases) if cases else (folder / asked.cases).resolve() if asked.cases else None
+    target = (
+        Path(cases)
+        if cases
+        else Path(os.path.relpath(folder.resolve() / asked.cases))
+        if asked.cases
+        else None
+    )
     decisions = collect(folder, asked)
     merger = Merger(asked, decisions)
     if labelled := merger.labelled_rows():

@@ -54,6 +54,7 @@ def sample(
     day_first: bool | None = None,
     map: dict[str, str] | None = None,
     encoding: str | None = None,
+    set: Json | None = None,
 ) -> SampleResult:
     """Draw `size` weighted cases from a log into `out`: dev.jsonl, and holdout.jsonl with its lock.
 
@@ -74,7 +75,7 @@ def sample(
     cases = EvalSet.open(Path(out)) if rotate else EvalSet.new(Path(out))
     cases.retire(retired)
 
-    log, options, rng = rereadable(log), input_settings(map, encoding), np.random.default_rng(seed)
+    log, options, rng = rereadable(log), input_settings(map, encoding, set), np.random.default_rng(seed)
     traffic = read_log(log, request_of, options, Clock(timezone, day_first)).since(since)
     if rotate:
         traffic = _for_rotation(traffic, cases, size, since)

@@ -23,3 +23,7 @@ Embedder = Annotated[
 ]
 Clusters = Annotated[int | None, typer.Option(metavar="N", help="The number of topics. Default: up to 30.")]
 Seed = Annotated[int, typer.Option(metavar="N", help="The seed of every random choice.")]
+InputOverrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="How to read the file, such as input.sheet=March."),
+]

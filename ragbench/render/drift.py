@@ -11,7 +11,6 @@ from ragbench.render.charts import Rule, Series, line_chart
 from ragbench.render.numbers import number, percent
 from ragbench.render.pages import render_page
 from ragbench.render.traffic_terminal import print_closing, print_table
-from ragbench.stats.intervals import wilson
 from ragbench.traffic.drift import SIGNIFICANCE
 
 if TYPE_CHECKING:
@@ -80,10 +79,7 @@ def show_drift(result: Json, console: "Console") -> None:
 
 
 def _share(count: int, rows: int) -> Estimate | None:
-    if rows < _FEWEST_DRAWN:
-        return None
-    low, high = wilson(count / rows, rows)
-    return Estimate(value=count / rows, low=low, high=high, n=rows)
+    return Estimate(value=count / rows, low=None, high=None, n=rows) if rows >= _FEWEST_DRAWN else None
 
 
 def _round_up(value: float) -> float:

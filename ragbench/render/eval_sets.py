@@ -8,7 +8,7 @@ from ragbench.model import Json
 from ragbench.render.numbers import percent
 from ragbench.render.traffic_terminal import one_line, print_closing, print_table
 from ragbench.render.usage import usage_sentence
-from ragbench.traffic.lock import DEV, HOLDOUT, RETIRED
+from ragbench.traffic.lock import DEV, HOLDOUT
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -39,7 +39,7 @@ def show_sample(result: Json, console: "Console") -> None:
         f"Drew {counted(result['added'], 'case')} from {counted(result['log']['rows'], 'logged request')}."
     )
     if result["kept"] or result["retired"]:
-        finding += f" Kept {result['kept']:,}, and moved {len(result['retired']):,} to {RETIRED}."
+        finding += f" Kept {result['kept']:,}, and retired {len(result['retired']):,}."
     console.print(finding, style="bold")
     if result["clusters"]:
         rows = (
@@ -110,6 +110,8 @@ def _show_progress(result: Json, console: "Console") -> None:
         steps.append(f"Waiting for {counted(totals['waiting'], 'item')} in {' or '.join(result['sheets'])}.")
     if totals["disputed"]:
         steps.append(f"Have a third labeller fill {', '.join(result['third_sheets'])}, then run this again.")
+    if result["status"] == "done":
+        steps.append("This round is finished. For another, choose another --out.")
     if result["labelled"]:
         steps.append(
             f"Agreement of people, and of graders with them: ragbench calibrate {result['labelled']}"

@@ -1,6 +1,5 @@
-"""What the traffic commands share in the terminal. Logged questions come from strangers, and stay text."""
+"""What the traffic commands share in the terminal."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -9,7 +8,7 @@ if TYPE_CHECKING:
 
 
 def one_line(text: object) -> str:
-    return re.sub(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+", " ", str(text))
+    return " ".join(str(text).split())
 
 
 def print_table(console: "Console", header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -14,7 +14,7 @@ from ragbench.stats.intervals import estimate, percentile
 from ragbench.stats.sample import sample_of
 from ragbench.stats.sequential import anytime_p
 from ragbench.traffic.logs import Log
-from ragbench.traffic.signals import tool_failed
+from ragbench.traffic.signals import flag, tool_failed
 
 # The chance of ever rolling back a healthy canary, shared among the checks.
 FALSE_ALARMS = 0.05
@@ -65,13 +65,11 @@ def request_reader(phrases: Sequence[str]) -> Callable[[Row], Request]:
     declines = lru_cache(maxsize=4096)(lambda answer: abstains(answer, phrases))
 
     def request_of(row: Row) -> Request:
-        abstained: bool | None
-        if (score := row.recorded_scores.get("abstention")) is not None:
-            abstained = score >= 0.5
-        else:
-            abstained = None if row.answer is None or row.error else declines(row.answer)
+        abstained = flag(row.metadata.get("abstained", row.recorded_scores.get("abstention")))
+        if abstained is None and row.answer is not None and not row.error:
+            abstained = declines(row.answer)
         calls = row.tool_calls if isinstance(row.tool_calls, list | None) else [row.tool_calls]
-        failed = None if calls is None else any(map(tool_failed, calls))
+        failed = flag(row.metadata.get("tool_error")) if calls is None else any(map(tool_failed, calls))
         return Request(row.arm, row.group, abstained, failed, bool(row.error), row.latency_ms)
 
     return request_of
@@ -130,6 +128,11 @@ def split_arms(
                     "The baseline includes requests from before the canary's first, as it has few since."
                 )
     return log.select(in_base).entries, log.select(in_canary).entries
+
+
+def independent(requests: list[Request]) -> int:
+    """The requests of one `group` count once."""
+    return len({request.group or index for index, request in enumerate(requests)})
 
 
 def compare_arms(base: list[Request], canary: list[Request], tolerance: float) -> dict[str, Json]:

@@ -26,7 +26,7 @@ def read_lines(path: Path, options: InputSettings | None = None) -> list[Line]:
     """Refuses an edited holdout, since writing it again would hide the edit."""
     if is_holdout(path):
         verified_holdout(path.resolve().parent)
-    rows = list(read_rows(path, options))
+    rows = list(read_rows(path, options, joined=True))
     texts = [
         text + b"\n" for text in path.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines() if text.strip()
     ]

@@ -11,7 +11,7 @@ from ragbench.traffic.topics import Numbers
 
 _BAD_SIGNAL_BOOST, _MOST_SMALL_TOPIC_BOOST = 3, 4
 # The first stage draws a pool of this many, within which the second spreads the sample.
-_POOL = 4000
+_POOL = 3000
 _DECIDED = 1e-9
 
 
@@ -44,9 +44,11 @@ def draw(
     strata = traffic.strata[rows]
     pool_chances = _chances(chances, max(_POOL, size))
     pool = systematic(pool_chances, np.lexsort((rng.random(len(rows)), strata)), rng)
-    questions = [traffic.questions[row] for row in rows[pool]]
-    vectors = embedding(questions)(questions)
-    drawn = pool[_local_pivotal(chances[pool] / pool_chances[pool], vectors, strata[pool], rng)]
+    drawn = pool
+    if len(pool) > size:
+        questions = [traffic.questions[row] for row in rows[pool]]
+        vectors = embedding(questions)(questions)
+        drawn = pool[_local_pivotal(chances[pool] / pool_chances[pool], vectors, strata[pool], rng)]
     drawn = drawn[np.argsort(rows[drawn])]
     weights = mass[drawn] / chances[drawn]
     return rows[drawn], weights / weights.mean()
@@ -87,11 +89,11 @@ def _local_pivotal(chances: Floats, vectors: Vectors, strata: Numbers, rng: np.r
     """The local pivotal method: neighbours duel for their chances, so that they are seldom both drawn."""
     chances = chances.copy()
     undecided = (chances > _DECIDED) & (chances < 1 - _DECIDED)
+    nearness = dense(vectors @ vectors.T)
     while np.count_nonzero(undecided) > 1:
         one = rng.choice(np.flatnonzero(undecided))
         undecided[one] = False
-        nearness = vectors @ dense(vectors[one : one + 1])[0] + (strata == strata[one])
-        other = np.where(undecided, nearness, -np.inf).argmax()
+        other = np.where(undecided, nearness[one] + (strata == strata[one]), -np.inf).argmax()
         total = chances[one] + chances[other]
         high = min(total, 1.0)
         low = total - high

@@ -47,7 +47,8 @@ def measure_drift(
     base: Log[str], new: Log[str], embedding: Embedding, clusters: int | None, threshold: float, seed: int
 ) -> Json:
     rng = np.random.default_rng(seed)
-    topics = Topics(base.entries, embedding, rng, clusters)
+    # Fine topics, since PSI cannot see a shift within one.
+    topics = Topics(base.entries, embedding, rng, clusters, same_topic=0.9)
     before, after = _sort(base, topics), _sort(new, topics)
     terms = psi_terms(before.counts, after.counts)
     p = _p_value(base.entries, new.entries, embedding, rng)

@@ -13,7 +13,7 @@ from ragbench.errors import RagbenchError, nearest
 from ragbench.files import whole_folder, write_file
 from ragbench.model import Row
 from ragbench.traffic.case_files import Line, joined, read_lines
-from ragbench.traffic.lock import DEV, HOLDOUT, LOCK, RETIRED, read_lock, write_holdout
+from ragbench.traffic.lock import DEV, HELD_OUT, HOLDOUT, LOCK, RETIRED, read_lock, write_holdout
 from ragbench.traffic.split import choose_holdout, families
 from ragbench.traffic.topics import Numbers
 
@@ -70,6 +70,7 @@ class EvalSet:
         for side, lines in (("dev", self.dev), ("holdout", self.holdout)):
             for row in (line.row for line in lines if line.row.id in ids):
                 row.metadata[_WAS_IN] = side
+                row.metadata.pop(HELD_OUT, None)
                 self.retired.append(Line.of(row))
             lines[:] = [line for line in lines if line.row.id not in ids]
 
@@ -91,6 +92,8 @@ class EvalSet:
         _give_unique_ids(rows, {row.id for row in earlier})
         _group(rows, earlier, numbers.tolist())
         torn = near_holdout & near_seen
+        for index in np.flatnonzero(held):
+            rows[index].metadata[HELD_OUT] = True
         self.holdout += [Line.of(rows[index]) for index in np.flatnonzero(held & ~torn)]
         self.dev += [Line.of(rows[index]) for index in np.flatnonzero(~held)]
         return [rows[index] for index in np.flatnonzero(torn)]

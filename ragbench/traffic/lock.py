@@ -15,6 +15,8 @@ from ragbench.model import Json
 
 DEV, HOLDOUT, RETIRED = "dev.jsonl", "holdout.jsonl", "retired.jsonl"
 LOCK, USES = "holdout.lock.json", "holdout.uses.jsonl"
+# In the metadata of every holdout case, so that a copy of one is known.
+HELD_OUT = "held_out"
 
 
 class LockedCase(BaseModel):
@@ -31,7 +33,7 @@ class Lock(BaseModel):
     history: list[Json]
 
 
-# The hashes are part of format 1: a change to the next three functions breaks every existing lock.
+# The hashes are part of format 1: a change to the next four functions breaks every existing lock.
 
 
 def plain(text: str) -> str:
@@ -44,8 +46,12 @@ def _sha256(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
 
 
+def question_hash(question: str) -> str:
+    return _sha256(plain(question))
+
+
 def _hashed(record: Json) -> LockedCase:
-    return LockedCase(question=_sha256(plain(str(record.get("question", "")))), content=_sha256(record))
+    return LockedCase(question=question_hash(str(record.get("question", ""))), content=_sha256(record))
 
 
 def now() -> str:

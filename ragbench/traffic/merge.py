@@ -118,8 +118,12 @@ def _updated(line: Line, case: Row) -> Line:
     except (ValueError, TypeError):
         raise RagbenchError(f"{line.row.where}: labels can be added only to JSON Lines in UTF-8.") from None
     before, after = row_to_json(line.row), row_to_json(case)
-    record |= {name: after[name] for name in _MERGED_FIELDS if after.get(name) != before.get(name)}
+    record |= {name: after.get(name) for name in _MERGED_FIELDS if after.get(name) != before.get(name)}
     for name, value in case.metadata.items():
         if value != line.row.metadata.get(name):
-            (record if name in record else record.setdefault("metadata", {}))[name] = value
-    return Line(case, json.dumps(record, ensure_ascii=False).encode() + b"\n")
+            record |= (
+                {name: value}
+                if name in record
+                else {"metadata": {**(record.get("metadata") or {}), name: value}}
+            )
+    return Line(case, json.dumps(record, ensure_ascii=line.text.isascii()).encode() + b"\n")

@@ -55,9 +55,11 @@ class Namer:
         typical: list[str] = []
         for term in sorted(scores, key=lambda term: -scores[term])[:10]:
             form = written[term].most_common(1)[0][0]
-            stands_out = scores[term] >= 0.1 * max(scores.values())
-            if stands_out and len(typical) < 3 and not any(form in word for word in typical):
-                typical.append(_whole_word(form, read) if _UNSPACED.match(form) else form)
+            if len(typical) == 3 or scores[term] < 0.1 * max(scores.values()):
+                break
+            form = _whole_word(form, read) if _UNSPACED.match(form) else form
+            if not any(form in word or word in form for word in typical):
+                typical.append(form)
 
         def typicality(question: str) -> float:
             terms = _terms(question)
@@ -68,7 +70,7 @@ class Namer:
         for question, _ in sorted(Counter(read).most_common(), key=lambda pair: -typicality(pair[0])):
             examples.setdefault(frozenset(_terms(question)), question[:_LONGEST])
         shown = list(examples.values())[:3]
-        return ", ".join(typical or [example[:30] for example in shown[:1]]), shown
+        return ", ".join(typical or [example[:30] for example in shown[:1]]) or "rare", shown
 
     def _score(self, term: str, share: float) -> float:
         return share * log(1 + share * (self._size + 1) / (self._counts[term] + 1))

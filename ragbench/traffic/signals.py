@@ -10,7 +10,7 @@ _BAD = re.compile(
     r"|not.?helpful|thumbs?.?(?:down|-1)|down.?vote|negative|👎|^(?:down|bad|-1)$|[ =](?:down|bad|-1)$"
 )
 _FAILED = re.compile(r"error|fail|time.?d?.?out|exception|[45]\d\d$")
-_FALSE = ("", "false", "none", "null", "no", "0")
+_FALSE = ("", "false", "none", "null", "no", "0", "0.0")
 
 
 def signal_names(signal: Any) -> list[str]:
@@ -37,15 +37,17 @@ def _looks_bad(name: str) -> bool:
     return bool(_BAD.search(name))
 
 
+def flag(value: Any) -> bool | None:
+    """A logged yes or no, in JSON or in a CSV cell. None when nothing was logged."""
+    return None if value is None else bool(value) and _text(value) not in _FALSE
+
+
 def tool_failed(call: Any) -> bool:
     if not isinstance(call, dict):
         return isinstance(call, str) and bool(_FAILED.match(call.lower()))
     return (
-        any(
-            call.get(key) and _text(call[key]) not in _FALSE
-            for key in ("error", "is_error", "isError", "failed", "exception")
-        )
-        or any(_text(call.get(key)) in ("false", "0") for key in ("ok", "success"))
+        any(flag(call.get(key)) for key in ("error", "is_error", "isError", "failed", "exception"))
+        or any(flag(call.get(key)) is False for key in ("ok", "success"))
         or any(
             _FAILED.search(_text(call[key])) for key in ("status", "status_code", "outcome") if key in call
         )

@@ -13,9 +13,8 @@ Numbers = NDArray[np.intp]
 
 _MOST_FITTED = 20_000
 _MOST_TOPICS, _ROWS_A_TOPIC = 30, 10
+_SMALLEST_TOPIC = 3
 _SEED_CANDIDATES, _ROUNDS = 20, 20
-# Centres as alike as this are one topic that k-means cut in two.
-_SAME_TOPIC = 0.5
 # The share of the fitted questions, those farthest from every topic, that sets the bar for "unlike any".
 _UNLIKE_SHARE = 0.01
 _BATCH = 20_000
@@ -30,14 +29,17 @@ class Topics:
         embedding: Embedding,
         rng: np.random.Generator,
         count: int | None = None,
+        same_topic: float = 0.5,
     ) -> None:
+        """Without a `count`, centres as alike as `same_topic` are one topic that k-means cut in two."""
         fitted = at_most(questions, _MOST_FITTED, rng)
         self._embed = embedding(fitted)
         vectors = self._embed(fitted)
-        wanted = count or int(np.clip(len(fitted) // _ROWS_A_TOPIC, 1, _MOST_TOPICS))
-        members = _k_means(vectors, wanted, rng)
-        if count is None:
-            members = _merge_alike(vectors, members)
+        members = (
+            _k_means(vectors, _seeds(vectors, count, rng))
+            if count
+            else _natural_topics(vectors, same_topic, rng)
+        )
         self._sums = _sums(vectors, members)
         self._fitted_in = dict(zip(fitted, members.tolist(), strict=True))
         self.unlike = len(self._sums)
@@ -78,8 +80,22 @@ def at_most(questions: Sequence[str], size: int, rng: np.random.Generator) -> li
     ]
 
 
-def _k_means(vectors: Vectors, count: int, rng: np.random.Generator) -> Numbers:
-    members = (vectors @ _seeds(vectors, count, rng).T).argmax(axis=1)
+def _natural_topics(vectors: Vectors, same_topic: float, rng: np.random.Generator) -> Numbers:
+    """k-means cuts large topics up and buries small ones. So the worst-placed questions seed a second try."""
+    size = vectors.shape[0]
+    count = min(size // _ROWS_A_TOPIC, _MOST_TOPICS)
+    members = _k_means(vectors, _seeds(vectors, max(1, count - count // 4), rng))
+    centres = unit(_sums(vectors, _merge_alike(vectors, members, same_topic)))
+    worst = np.argsort((vectors @ centres.T).max(axis=1), kind="stable")[: 1 + size // 20]
+    seeds = np.vstack([centres, _seeds(vectors[worst], max(1, count // 4), rng)])
+    members = _merge_alike(vectors, _k_means(vectors, seeds), same_topic)
+    sizes = np.bincount(members)
+    centres = unit(_sums(vectors, members))[sizes >= min(_SMALLEST_TOPIC, sizes.max())]
+    return _renumbered((vectors @ centres.T).argmax(axis=1))
+
+
+def _k_means(vectors: Vectors, seeds: np.ndarray) -> Numbers:
+    members = (vectors @ seeds.T).argmax(axis=1)
     for _ in range(_ROUNDS):
         earlier = members = _renumbered(members)
         members = (vectors @ unit(_sums(vectors, members)).T).argmax(axis=1)
@@ -101,11 +117,11 @@ def _seeds(vectors: Vectors, count: int, rng: np.random.Generator) -> np.ndarray
     return np.array(seeds)
 
 
-def _merge_alike(vectors: Vectors, members: Numbers) -> Numbers:
+def _merge_alike(vectors: Vectors, members: Numbers, same_topic: float) -> Numbers:
     while True:
         centres = unit(_sums(vectors, members))
         alike = np.triu(centres @ centres.T, 1)
-        if alike.max() < _SAME_TOPIC:
+        if alike.max() < same_topic:
             return members
         kept, merged = np.unravel_index(alike.argmax(), alike.shape)
         members = _renumbered(np.where(members == merged, kept, members))

@@ -1,5 +1,6 @@
 import json
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -103,6 +104,15 @@ def test_tool_errors_are_known_in_their_usual_forms(call):
     assert (check["baseline"]["value"], check["canary"]["value"]) == (0, 1)
 
 
+def test_a_flat_log_may_record_the_verdicts_themselves():
+    lines = [
+        f"{n},{arm},{n % 2 if arm == 'new' else 0},FALSE" for n, arm in enumerate(["old"] * 60 + ["new"] * 60)
+    ]
+    Path("log.csv").write_text("\n".join(["id,arm,abstained,tool_error", *lines]), encoding="utf-8")
+    result = ragbench.canary("log.csv")
+    assert result.worse == ["abstention_rate"] and result.metrics["tool_error_rate"]["canary"]["value"] == 0
+
+
 def test_one_unlucky_conversation_is_not_many():
     log = rollout(300)
     burst = canary_requests(random.Random(0), "canary", 80, abstain=1)
@@ -132,7 +142,7 @@ def test_arms_with_other_names_must_be_named():
     assert ragbench.canary(log, baseline="v42").exit_code == 0
 
 
-@pytest.mark.parametrize("log", [rollout(5), rollout(100)[:100]])
+@pytest.mark.parametrize("log", [rollout(5), rollout(100)[:100], rollout(100, group="one user")])
 def test_a_log_that_is_too_small_is_inconclusive(log):
     result = ragbench.canary(log)
     assert result.exit_code == 3 and "too small" in str(result)

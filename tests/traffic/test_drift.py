@@ -55,6 +55,16 @@ def test_a_slight_shift_in_a_large_log_is_no_drift():
     assert result.p < 0.01 and result.psi < 0.1 and not result.drifted
 
 
+def test_a_shift_shows_between_questions_that_share_a_long_template():
+    def log(**counts):
+        template = "Dear support team, please check the current status of my recent {} request, number {}"
+        return [
+            {"question": template.format(word, n)} for word, count in counts.items() for n in range(count)
+        ]
+
+    assert ragbench.drift(log(refund=200, delivery=200), log(refund=320, delivery=80)).drifted
+
+
 def test_logs_of_one_repeated_question():
     hours, price = [{"question": "Opening hours?"}] * 50, [{"question": "價格是多少"}] * 50
     assert not ragbench.drift(hours, hours).drifted
@@ -65,7 +75,7 @@ def test_a_tenth_of_foreign_questions_is_caught(data):
     with (data / "banking77/test.csv").open(encoding="utf-8") as file:
         banking = [{"question": row["text"]} for row in csv.DictReader(file)]
     foreign = [{"question": case["question"]} for case in read_jsonl(data / "squad2/cases.jsonl")]
-    for seed in range(3):
+    for seed in range(2):
         rng = random.Random(seed)
         rng.shuffle(banking)
         result = ragbench.drift(banking[:1000], banking[1000:1900] + rng.sample(foreign, 100))

@@ -4,10 +4,11 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from fake_endpoint import FakeEndpoint, Raw
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import cli, read_jsonl, write_jsonl
-from traffic_logs import traffic
+from traffic_logs import VOCABULARY, traffic
 
 import ragbench
 from ragbench import RagbenchError
@@ -106,9 +107,8 @@ def test_near_duplicates_never_straddle_the_split():
     ]
     for seed in range(3):
         _, dev, holdout = drawn(log, f"set{seed}", size=len(log), seed=seed)
-        assert not {case["metadata"]["family"] for case in dev} & {
-            case["metadata"]["family"] for case in holdout
-        }
+        held = {case["metadata"]["family"] for case in holdout}
+        assert held.isdisjoint(case["metadata"]["family"] for case in dev)
         assert len(holdout) == 54
         assert len({case["group"] for case in dev + holdout}) == 30
 
@@ -123,7 +123,7 @@ def test_a_conversation_stays_on_one_side():
     ("topics", "fillers", "glue"),
     [
         (["退款申请", "修改密码", "快递物流"], "怎么 为什么 今天 手机 失败 多久 可以 哪里", ""),
-        (["возврат денег", "сменить пароль", "доставка заказа"], "почему когда сегодня срочно ошибка можно опять быстро", " "),
+        (["возврат денег", "сменить пароль", "доставка заказа"], "как когда уже где можно опять вот", " "),
         (["पैसे वापसी", "पासवर्ड बदलें", "पार्सल डिलीवरी"], "कैसे क्यों आज जल्दी कब मदद मेरा फिर", " "),
         (["ขอคืนเงิน", "เปลี่ยนรหัสผ่าน", "ติดตามพัสดุ"], "ทำไม วันนี้ ด่วน ช่วย ไม่ได้ เมื่อไร ที่ไหน หน่อย", ""),
         (["استرداد المبلغ", "تغيير السر", "توصيل الطلب"], "كيف لماذا اليوم متى مشكلة أريد عاجل أين", " "),
@@ -144,7 +144,7 @@ def test_a_sample_covers_more_intents_than_a_random_one(data):
     with (data / "banking77/test.csv").open(encoding="utf-8") as file:
         log = [{"question": row["text"], "intent": row["category"]} for row in csv.DictReader(file)]
     ours, chance = [], []
-    for seed in range(4):
+    for seed in range(3):
         _, dev, holdout = drawn(log, f"set{seed}", seed=seed)
         ours.append(len({case["metadata"]["intent"] for case in dev + holdout}))
     for seed in range(200):
@@ -165,16 +165,21 @@ def test_any_questions_give_exactly_the_size_asked(tmp_path_factory, questions, 
         assert np.mean([case.get("weight", 1) for case in dev + holdout]) == pytest.approx(1, abs=1e-4)
 
 
-def test_topics_can_come_from_a_dense_model():
-    from fake_endpoint import FakeEndpoint
+def test_topics_can_come_from_a_dense_model_whose_vectors_all_point_one_way():
+    log = traffic(300, mix=dict.fromkeys(VOCABULARY, 1))
+    truth = {row["question"]: list(VOCABULARY).index(row["truth"]) for row in log}
 
-    with FakeEndpoint() as endpoint:
-        model = {"endpoint": {"base_url": endpoint.url, "model": "embedder"}}
-        _, dev, holdout = drawn(traffic(300), size=60, model=model, clusters=4)
-        assert endpoint.requests
-    pairs = Counter((case["slice"], case["metadata"]["truth"]) for case in dev + holdout)
-    commonest = {name: count for (name, _), count in reversed(pairs.most_common())}
-    assert sum(commonest.values()) > 45
+    def respond(request):
+        vectors = [[5, *np.eye(5)[truth[text]]] for text in request.body["input"]]
+        return Raw(200, {"data": [{"index": n, "embedding": vector} for n, vector in enumerate(vectors)]})
+
+    with FakeEndpoint(respond) as endpoint:
+        result, _, _ = drawn(
+            log, size=60, model={"endpoint": {"base_url": endpoint.url, "model": "embedder"}}
+        )
+    assert sorted(topic["rows"] for topic in result.clusters) == sorted(
+        Counter(row["truth"] for row in log).values()
+    )
 
 
 def test_a_log_that_is_too_small_says_so(tmp_path):

@@ -3,8 +3,8 @@ from typing import Annotated
 import typer
 
 import ragbench
-from ragbench.cli.log_options import DayFirst, LogFile, Since, Timezone
-from ragbench.cli.shared import AsJson, Columns, ConfigFile, Encoding, finish, pairs
+from ragbench.cli.log_options import DayFirst, InputOverrides, LogFile, Since, Timezone
+from ragbench.cli.shared import AsJson, Columns, ConfigFile, Encoding, finish, overrides, pairs
 
 
 def canary(
@@ -20,6 +20,7 @@ def canary(
     day_first: DayFirst = None,
     columns: Columns = None,
     encoding: Encoding = None,
+    set_: InputOverrides = None,
     as_json: AsJson = False,
 ) -> None:
     """Compare a canary with its baseline. Exits 1 to roll back."""
@@ -35,6 +36,7 @@ def canary(
             day_first=day_first,
             map=pairs(columns, "--map"),
             encoding=encoding,
+            set=overrides(set_),
         ),
         as_json,
     )

@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 
 import ragbench
-from ragbench.cli.log_options import Seed
-from ragbench.cli.shared import AsJson, Columns, ConfigFile, DryRun, Encoding, finish, pairs
+from ragbench.cli.log_options import InputOverrides, Seed
+from ragbench.cli.shared import AsJson, Columns, ConfigFile, DryRun, Encoding, finish, overrides, pairs
 
 
 def draft(
@@ -27,6 +27,7 @@ def draft(
     dry_run: DryRun = False,
     columns: Columns = None,
     encoding: Encoding = None,
+    set_: InputOverrides = None,
     as_json: AsJson = False,
 ) -> None:
     """Have a model write cases from documents, with verified quotes."""
@@ -43,6 +44,7 @@ def draft(
             dry_run=dry_run,
             map=pairs(columns, "--map"),
             encoding=encoding,
+            set=overrides(set_),
         ),
         as_json,
     )

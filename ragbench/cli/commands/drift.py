@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 
 import ragbench
-from ragbench.cli.log_options import Clusters, DayFirst, Embedder, Seed, Since, Timezone
-from ragbench.cli.shared import AsJson, Columns, Encoding, finish, pairs
+from ragbench.cli.log_options import Clusters, DayFirst, Embedder, InputOverrides, Seed, Since, Timezone
+from ragbench.cli.shared import AsJson, Columns, Encoding, finish, overrides, pairs
 
 
 def drift(
@@ -25,6 +25,7 @@ def drift(
     day_first: DayFirst = None,
     columns: Columns = None,
     encoding: Encoding = None,
+    set_: InputOverrides = None,
     as_json: AsJson = False,
 ) -> None:
     """Tell whether the traffic's topics have moved. Exits 1 on drift."""
@@ -42,6 +43,7 @@ def drift(
             day_first=day_first,
             map=pairs(columns, "--map"),
             encoding=encoding,
+            set=overrides(set_),
         ),
         as_json,
     )

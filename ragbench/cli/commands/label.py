@@ -4,7 +4,8 @@ from typing import Annotated
 import typer
 
 import ragbench
-from ragbench.cli.shared import AsJson, Columns, Encoding, finish, pairs
+from ragbench.cli.log_options import InputOverrides
+from ragbench.cli.shared import AsJson, Columns, Encoding, finish, overrides, pairs
 
 
 def label(
@@ -28,6 +29,7 @@ def label(
     ] = False,
     columns: Columns = None,
     encoding: Encoding = None,
+    set_: InputOverrides = None,
     as_json: AsJson = False,
 ) -> None:
     """Write sheets for people to label. Run it again to merge them."""
@@ -41,6 +43,7 @@ def label(
             accept_edits=accept_edits,
             map=pairs(columns, "--map"),
             encoding=encoding,
+            set=overrides(set_),
         ),
         as_json,
     )

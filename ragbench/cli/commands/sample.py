@@ -4,8 +4,17 @@ from typing import Annotated
 import typer
 
 import ragbench
-from ragbench.cli.log_options import Clusters, DayFirst, Embedder, LogFile, Seed, Since, Timezone
-from ragbench.cli.shared import AsJson, Columns, Encoding, finish, pairs
+from ragbench.cli.log_options import (
+    Clusters,
+    DayFirst,
+    Embedder,
+    InputOverrides,
+    LogFile,
+    Seed,
+    Since,
+    Timezone,
+)
+from ragbench.cli.shared import AsJson, Columns, Encoding, finish, overrides, pairs
 
 
 def sample(
@@ -34,6 +43,7 @@ def sample(
     day_first: DayFirst = None,
     columns: Columns = None,
     encoding: Encoding = None,
+    set_: InputOverrides = None,
     as_json: AsJson = False,
 ) -> None:
     """Draw a dev set and a locked holdout from a traffic log."""
@@ -55,6 +65,7 @@ def sample(
             day_first=day_first,
             map=pairs(columns, "--map"),
             encoding=encoding,
+            set=overrides(set_),
         ),
         as_json,
     )
