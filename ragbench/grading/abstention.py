@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from ragbench.grading import abstention_phrases as known
 from ragbench.model import Grade, Row
@@ -16,8 +16,16 @@ _COPIED_FROM = 20
 # How many content words may explain a refusal before they amount to an answer.
 _LONGEST_EXPLANATION = 60
 _LETTERS = re.compile(r"[^\W\d_]+")
-_QUANTITY = re.compile(r"(?<![\w.,])(?!(?:19|20)\d\d\b|\d\d?[.)] |10-?[kq]\b)\d")
+# A number that is not a year, a list's own, or part of a form's name.
+_QUANTITY = re.compile(
+    r"(?<![\w.,])(?!(?:19|20)\d\d\b|\d\d?[.)] |\d+-?[kqKQ]\b)\d|[\u4e00-\u9fff]\d{1,3}(?!\d)"
+)
 _UNSPACED = re.compile("[\u3040-\ud7af]")
+_CUES = [(frozenset(cues.split()), "|".join(patterns)) for cues, patterns in known.REFUSALS.items()]
+_UNSPACED_REFUSALS, _COURTESIES, _ELABORATIONS = map(
+    "|".join, (known.UNSPACED_REFUSALS, known.COURTESIES, known.ELABORATIONS)
+)
+_compiled = cache(re.compile)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,26 +43,24 @@ def grade_abstention(row: Row, phrases: Sequence[str] = ()) -> dict[str, Grade]:
 def abstains(answer: str, phrases: Sequence[str] = (), window: Sequence[str] = ()) -> bool:
     """Whether `answer` declines. `phrases` are the user's own; what is copied from `window` is no refusal."""
     text = _plain(answer)
-    own = [phrase for phrase in (_plain(phrase).strip(".!。 ") for phrase in phrases) if phrase in text]
-    if not (own or _may_refuse(text)):
+    own = [phrase for phrase in (_plain(phrase).strip(".!。 ") for phrase in phrases) if _holds(text, phrase)]
+    if not (own or _patterns_for(text)):
         return not text
-    answer = without_citations(answer)
+    sentences = _sentences(without_citations(answer) if len(content_words(answer)) > 3 else answer)
+    refusals = [sentence for sentence in sentences if _refuses(sentence)]
+    if not own and (not refusals or _are_copied(refusals, window)):
+        return False
     # A phrase of several sentences or clauses is met one part at a time.
     parts = [clause for phrase in own for sentence in _sentences(phrase) for clause, _ in _split(sentence)]
-    clauses = []
-    for sentence in _sentences(answer):
-        if _refuses(sentence) and not own and _is_copied(sentence, window):
-            return False
-        clauses += _clauses(sentence, parts)
-    return _declines(clauses)
+    return _declines([clause for sentence in sentences for clause in _clauses(sentence, parts)])
 
 
 def asserted(sentence: str) -> str:
-    """What a sentence claims, folded: all but its hedges, apologies and offers of help."""
+    """What a sentence claims: all but its hedges, apologies and offers of help."""
     text = _plain(sentence)
     if not _refuses(text):
-        return "" if _pattern("COURTESIES").search(text) else text
-    return " ".join(clause.text for clause in _clauses(text, ()) if not clause.refuses)
+        return "" if _compiled(_COURTESIES).search(text) and not _QUANTITY.search(text) else sentence
+    return "; ".join(clause.text for clause in _clauses(sentence, ()) if not clause.refuses)
 
 
 def _declines(clauses: list[Clause]) -> bool:
@@ -68,44 +74,57 @@ def _declines(clauses: list[Clause]) -> bool:
         return False
     # It ends by declining: what came before was the reason, unless it was offered as the answer.
     offered = any(clause.follows_contrast and _QUANTITY.search(clause.text) for clause in statements)
-    return bool(_pattern("CONCLUSION").match(clauses[-1].text)) or (clauses[0].refuses and not offered)
+    return bool(_compiled(known.CONCLUSION).match(clauses[-1].text)) or (clauses[0].refuses and not offered)
 
 
 def _clauses(sentence: str, own: Sequence[str]) -> Iterator[Clause]:
     """The clauses that refuse or state something."""
-    for text, follows_contrast in _split(sentence):
-        if any(phrase in text for phrase in own) or _refuses(text):
-            yield Clause(text, refuses=True)
+    for written, follows_contrast in _split(sentence):
+        text = _plain(written)
+        if any(_holds(text, phrase) for phrase in own) or _refuses(text):
+            yield Clause(written, refuses=True)
         elif not _is_aside(text):
-            yield Clause(text, False, follows_contrast)
+            yield Clause(written, False, follows_contrast)
 
 
 def _split(sentence: str) -> Iterator[tuple[str, bool]]:
-    if _pattern("CONCESSION").match(sentence):
-        sentence = re.sub(r",(?!\d)", " but ", sentence, count=1)
-    for part in sentence.split(";"):
-        for index, text in enumerate(_pattern("CONTRAST").split(part)):
-            if text := text.strip(" ,.!。"):
+    if _compiled(known.CONCESSION).match(fold(sentence)):
+        sentence = re.sub(r"[,，](?!\d)", " but ", sentence, count=1)
+    for part in re.split(known.CLAUSE_BREAK, sentence):
+        for index, text in enumerate(_compiled(known.CONTRAST).split(part)):
+            if text := text.strip(" ,.!。，"):
                 yield text, index > 0
 
 
 def _is_aside(text: str) -> bool:
-    if not any(map(str.isalnum, text)) or _pattern("COURTESIES").search(text):
+    if not any(map(str.isalnum, text)):
         return True
-    return bool(_pattern("ELABORATIONS").search(text)) and not _QUANTITY.search(text)
+    is_wordy = _compiled(_COURTESIES).search(text) or _compiled(_ELABORATIONS).search(text)
+    return bool(is_wordy) and not _QUANTITY.search(_compiled(known.CONTACT).sub(" ", text))
 
 
+# Faithfulness asks about the same sentences again.
+@lru_cache(maxsize=64)
 def _refuses(text: str) -> bool:
-    return _may_refuse(text) and bool(_pattern("REFUSALS").search(text))
+    return any(_compiled(pattern).search(text) for pattern in _patterns_for(text))
 
 
-def _may_refuse(text: str) -> bool:
-    return not known.REFUSAL_WORDS.isdisjoint(_LETTERS.findall(text)) or bool(_UNSPACED.search(text))
+def _patterns_for(text: str) -> list[str]:
+    held = set(_LETTERS.findall(text))
+    patterns = [pattern for cues, pattern in _CUES if not cues.isdisjoint(held)]
+    return patterns if text.isascii() or not _UNSPACED.search(text) else [*patterns, _UNSPACED_REFUSALS]
 
 
-def _is_copied(sentence: str, window: Sequence[str]) -> bool:
-    letters = _letters(sentence)
-    return len(letters.encode()) >= _COPIED_FROM and any(letters in _letters(_plain(text)) for text in window)
+def _holds(text: str, phrase: str) -> bool:
+    """As whole words, where the script has them."""
+    return phrase in text and bool(re.search(rf"(?<![a-z0-9]){re.escape(phrase)}(?![a-z0-9])", text))
+
+
+def _are_copied(sentences: list[str], window: Sequence[str]) -> bool:
+    held = _letters(_plain(" ".join(window)))
+    return any(
+        len(letters.encode()) >= _COPIED_FROM and letters in held for letters in map(_letters, sentences[:20])
+    )
 
 
 def _letters(text: str) -> str:
@@ -119,9 +138,3 @@ def _sentences(text: str) -> list[str]:
 def _plain(text: str) -> str:
     text = " ".join(fold(text).replace("*", "").split())
     return text.replace("can't", "cannot").replace("won't", "will not").replace("n't", " not")
-
-
-@cache
-def _pattern(name: str) -> re.Pattern[str]:
-    patterns = getattr(known, name)
-    return re.compile(patterns if isinstance(patterns, str) else "|".join(patterns))

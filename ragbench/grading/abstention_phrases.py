@@ -113,30 +113,23 @@ _KOREAN_AND_JAPANESE = [
     r"(?:わかり|分かり|存じ)ません|(?:お答え|回答|判断|確認)(?:すること[はが])?でき(?:ません|かね)|(?:情報|記載|記述|言及)[^。]{0,12}(?:ありません|いません|見つかりません)",
 ]
 
-REFUSALS = [
-    *_ENGLISH,
-    *_GERMAN,
-    *_SPANISH_AND_PORTUGUESE,
-    *_FRENCH,
-    *_ITALIAN_DUTCH_RUSSIAN,
-    *_CHINESE,
-    *_KOREAN_AND_JAPANESE,
-]
-
-# Every refusal holds one of these, so most text is never searched for the patterns above.
-REFUSAL_WORDS = frozenset(
-    """no not cannot nothing none neither never nowhere unable impossible insufficient unsure unaware uncertain
-    unclear unknown unanswerable unavailable missing lack lacks fail fails silent decline outside beyond scope
-    idk n nicht nichts kein keine keinen keinerlei nao desconozco insuficiente ne pas aucune ignore non niet
-    geen не нет недостаточно""".split()  # noqa: SIM905
-)
+# Each set of refusals, after words of which all of them hold one. Most sentences need no search at all.
+REFUSALS = {
+    "no not cannot nothing none neither never nowhere unable impossible insufficient unsure unaware uncertain unclear unknown unanswerable unavailable missing lack lacks fail fails silent decline scope beyond outside idk n": _ENGLISH,
+    "nicht nichts kein keine keinen keinerlei": _GERMAN,
+    "no nao desconozco insuficiente": _SPANISH_AND_PORTUGUESE,
+    "ne pas aucune rien ignore impossible": _FRENCH,
+    "non niet geen не нет недостаточно": _ITALIAN_DUTCH_RUSSIAN,
+}
+UNSPACED_REFUSALS = [*_CHINESE, *_KOREAN_AND_JAPANESE]
 
 # What follows one of these may be the answer that a hedge led up to.
 CONTRAST = (
-    r"\b(?:but|however|nevertheless|nonetheless|that said|though|although|aber|jedoch|allerdings|pero"
-    r"|sin embargo|no obstante|aunque|mais|cependant|toutefois|neanmoins|porem|tuttavia|maar|но|однако)\b"
+    r"(?i)\b(?:but|however|nevertheless|nonetheless|that said|though|although|aber|jedoch|allerdings|pero"
+    r"|sin embargo|no obstante|aunque|mais|cependant|toutefois|n[eé]anmoins|por[eé]m|tuttavia|maar|но|однако)\b"
     r"|但是?|不过|不過|然而|可是|하지만|그러나|다만|지만|으나|しかし|ただし|(?<=ません)が"
 )
+CLAUSE_BREAK = r"[;；]|,? and (?=[Ii] (?:do|can|am|have|could))"
 # These open a clause that ends at a comma: "While I cannot confirm the date, the fee is 40 euros."
 CONCESSION = (
     r"\W*(?:while|although|though|even though|even if|obwohl|aunque|si bien|bien que|meme si|虽然|尽管)"
@@ -150,6 +143,9 @@ COURTESIES = [
     r"^\W*(?:(?:es )?tut mir leid|entschuldigung|leider|lo siento|lo lamento|disculp\w+|lamentablemente|desculpe|(?:je suis )?desolee?|malheureusement|mi dispiace|извините|к сожалению)\W*$",
     r"^\W*(?:[很非常]*抱歉|对不起|對不起|不好意思|죄송(?:합니다|하)?|申し訳\w+|すみません)\W*$",
 ]
+
+# A telephone number or an address to turn to is no answer.
+CONTACT = r"\+?\d[\d ()-]{5,20}\d|\S{1,60}[@/]\S{1,100}"
 
 # What a refusal goes on to say: where to ask, what is needed, and what the sources do cover.
 ELABORATIONS = [

@@ -1,7 +1,8 @@
 """Words that turn a statement around: negations, opposites, and words that exclude each other."""
 
 import re
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, lru_cache
 
 from ragbench.text.words import fold, words
 
@@ -70,12 +71,20 @@ present | absent
 permanent | temporary
 automatic | manual
 wet | dry
+fresh | stale
 full | empty partial
 thick | thin
 wide | narrow
 heavy dark | light
 deep | shallow
 rich | poor
+clean | dirty
+ancient | modern
+rural | urban
+friendly polite | rude hostile
+legal | illegal
+loud | quiet
+soft | firm
 red | blue | green | yellow | black | white | purple | brown
 second | minute | hour hourly | day daily | week weekly | month monthly | year yearly annual
 monday | tuesday | wednesday | thursday | friday | saturday | sunday
@@ -108,11 +117,24 @@ def is_negated(text: str) -> bool:
     return any(map(is_negation, words(without_emphasis(fold(text)))))
 
 
-def contradict(word: str, other: str) -> bool:
-    """Whether two words, in the form that `words` gives, cannot stand for each other."""
-    short, long = (word, other) if len(word) < len(other) else (other, word)
-    prefixed = len(short) > 2 and long.endswith(short) and long.removesuffix(short) in _NEGATING_PREFIXES
-    return prefixed or other in rivals().get(word, ())
+@lru_cache(maxsize=50_000)
+def opposites(word: str, written: str = "") -> frozenset[str]:
+    """The words that cannot stand for `word`, all as `words` gives them. A prefix can change a stem, so
+    `impossible` is found only from the word as it was `written`."""
+    whole = written.lower() if written.isalpha() else word
+    prefixed = [prefix + whole for prefix in _NEGATING_PREFIXES if len(whole) > 3]
+    bare = [
+        whole[len(prefix) :]
+        for prefix in _NEGATING_PREFIXES
+        if whole.startswith(prefix) and len(whole) > len(prefix) + 3
+    ]
+    turned = words(" ".join(prefixed + bare)) if whole.isascii() else []
+    return frozenset([*rivals().get(word, ()), *turned]) - {word}
+
+
+def any_opposed(some: Iterable[str], others: Iterable[str]) -> bool:
+    held = set(others)
+    return any(not opposites(word).isdisjoint(held) for word in some)
 
 
 @cache

@@ -6,13 +6,17 @@ from collections.abc import Iterator
 from ragbench.grading.correctness.amounts import same_figure
 from ragbench.grading.correctness.reference import Reference
 from ragbench.text.figures import Figure
-from ragbench.text.polarity import contradict, rivals
+from ragbench.text.polarity import any_opposed, rivals
 from ragbench.text.sentences import Span
 from ragbench.text.words import STOP_WORDS, is_pair, words
 
 # How many other content words may stand among the words of a phrase.
 _SLACK = 2
 _RUN = re.compile(r"[^\s,;:()，；：。、]+")
+_WORD_BEFORE = re.compile(r"(\w+) \Z")
+_ACRONYM = re.compile(r"\b(?:[A-Z]\.?){2,8}(?!\w)")
+_LONG_NAME = re.compile(r"\b[A-Z]\w+(?:(?: (?:of|and|for|the)){0,2} [A-Z]\w+){1,8}")
+_TITLES = frozenset({"mr", "mrs", "ms", "dr", "president", "professor", "general", "senator"})
 # Without one of these, a name is another name.
 _QUALIFIERS = frozenset(words("new great greater saint san united"))
 
@@ -25,7 +29,7 @@ def figure_mentions(reference: Reference, text: str, stated: list[Figure], scale
     ]
     said = set(words(text))
     missing = set(reference.words) - said
-    opposed = any(contradict(word, other) for word in missing for other in said - reference.asked)
+    opposed = any_opposed(missing, said - reference.asked)
     return [] if opposed or missing & reference.names or not all(places) else places[0]
 
 
@@ -34,95 +38,103 @@ def phrase_mentions(reference: Reference, text: str) -> list[Span]:
     spans = list(verbatim_mentions(reference.text, text))
     if spans or len(reference.text) == 1:
         return spans
-    said = [(word, run) for run in _RUN.finditer(text) for word in words(run[0])]
-    return [
-        *_in_any_order(reference, said),
-        *_respelled(reference, said),
-        *_by_surname(reference, text, said),
-    ]
+    held = set(words(text))
+    if held.issuperset(reference.words):
+        spans += _in_any_order(reference, text)
+    if reference.words and reference.words[-1] in held:
+        spans += _by_surname(reference, text)
+    return spans or [*_by_initials(reference.text, text), *_respaced(reference.text, text)]
 
 
 def verbatim_mentions(phrase: str, text: str) -> Iterator[Span]:
-    phrase = phrase.strip(" .。\"'“”")
-    if not phrase:
-        return
-    # "US" is not "us", and choice "A" is not "a".
-    case = "" if len(phrase) <= 3 and phrase.isupper() else "(?i)"
-    edges = [
-        ("" if is_pair(end) else edge)
-        for end, edge in (
-            (phrase[0], r"(?<![^\W\u0e00-\ud7af])"),
-            (phrase[-1], r"(?![^\W\u0e00-\ud7af]|[+#])"),
-        )
-    ]
-    pattern = case + edges[0] + r"\s+".join(map(re.escape, phrase.split())) + edges[1]
-    yield from (match.span() for match in re.finditer(pattern, text))
+    phrase = " ".join(phrase.strip(" .。\"'“”").split())
+    # "US" is not "us", and choice "A" is not "a". Only İ changes length in lower case.
+    if not (len(phrase) <= 3 and phrase.isupper()):
+        phrase, text = (one.replace("İ", "i").lower() for one in (phrase, text))
+    start = text.replace("\n", " ").find(phrase) if phrase else -1
+    while start >= 0:
+        end = start + len(phrase)
+        if not (
+            _is_joined(text[start - 1 : start], phrase[0]) or _is_joined(text[end : end + 1], phrase[-1])
+        ) and text[end : end + 1] not in ("+", "#"):
+            yield start, end
+        start = text.find(phrase, end)
 
 
-def _in_any_order(reference: Reference, said: list[tuple[str, re.Match[str]]]) -> Iterator[Span]:
+def _is_joined(outside: str, inside: str) -> bool:
+    return outside.isalnum() and not (is_pair(outside) or is_pair(inside))
+
+
+def _in_any_order(reference: Reference, text: str) -> Iterator[Span]:
     needed = set(reference.words)
     kept = [
         (word, run)
-        for word, run in said
-        if word not in reference.asked - needed
-        and (
-            word not in STOP_WORDS
-            or (word in needed and (word not in reference.names or not run[0].islower()))
-        )
+        for run in _RUN.finditer(text)
+        for word in words(run[0])
+        if (word in needed or word not in reference.asked)
+        and (word not in STOP_WORDS or _is_meant(word, run[0], reference))
     ]
     # The items of a list may lie far apart.
     width = len(kept) if reference.is_list else len(needed) + _SLACK
     for index, (word, run) in enumerate(kept):
         if word in needed:
-            near = [pair for pair in kept[index : index + width] if pair[0] in needed]
-            if len(dict(near)) == len(needed):
-                yield run.start(), max(other.end() for other in dict(reversed(near)).values())
+            firsts = dict(reversed([pair for pair in kept[index : index + width] if pair[0] in needed]))
+            if len(firsts) == len(needed):
+                yield run.start(), max(other.end() for other in firsts.values())
             if reference.is_list:
                 return
 
 
-def _respelled(reference: Reference, said: list[tuple[str, re.Match[str]]]) -> Iterator[Span]:
-    """`NATO` for its full name and the reverse; `Spider-Man` for `Spiderman`."""
-    runs = list(dict.fromkeys(run for _, run in said))
-    letters = _letters(reference.text)
-    initials = _initials(reference.text.split())
-    for index, run in enumerate(runs):
-        if len(initials) > 1 and run[0].isupper() and _letters(run[0]) == initials:
-            yield run.span()
-        for last in range(index, min(index + 6, len(runs))) if run[0][0].lower() == letters[:1] else ():
-            parts = [part[0] for part in runs[index : last + 1]]
-            is_spelled_out = reference.text.isupper() and len(parts) > 1 and _initials(parts) == letters
-            if is_spelled_out or (len(letters) > 3 and _letters("".join(parts)) == letters):
-                yield run.start(), runs[last].end()
+def _is_meant(small_word: str, written: str, reference: Reference) -> bool:
+    """The "A" of "vitamin A" is not the article."""
+    return small_word in reference.words and not (small_word in reference.names and written.islower())
 
 
-def _by_surname(reference: Reference, text: str, said: list[tuple[str, re.Match[str]]]) -> Iterator[Span]:
-    """`Tesla` for Nikola Tesla, but neither `Milutin Tesla`, nor `Korea` for North Korea, nor `the museum`."""
-    parts = reference.text.rstrip(".").split()
-    given, surname = words(" ".join(parts[:-1])), words(parts[-1])[-1:]
-    is_name = 2 <= len(parts) <= 3 and all(part[0].isupper() for part in parts) and "," not in reference.text
-    if not is_name or any(word in _QUALIFIERS or word in rivals() for word in given):
+def _by_surname(reference: Reference, text: str) -> Iterator[Span]:
+    """`Tesla` for Nikola Tesla; not `Milutin Tesla`, `Korea` for North Korea, or `the Museum`."""
+    *given, surname = reference.text.rstrip(".").split()
+    is_name = 1 <= len(given) <= 2 and all(part[0].isupper() for part in (*given, surname))
+    if (
+        not is_name
+        or reference.is_list
+        or any(word in _QUALIFIERS or word in rivals() for word in words(" ".join(given)))
+    ):
         return
-    for index, (word, run) in enumerate(said):
-        if [word] == surname and word in reference.words and run[0][0].isupper() and not run[0].isupper():
-            before, earlier = said[index - 1] if index else ("", run)
-            is_other = (
-                before not in ("", *given)
-                and text[earlier.end() : run.start()] == " "
-                and (
-                    before == "the"
-                    or (earlier[0][0].isupper() and before not in STOP_WORDS and earlier[0][-1] != ".")
-                )
-            )
-            if not is_other and not re.match(
-                r"(?<!\.) [A-Z]", text[run.end() - 1 :][1:] if run[0][-1] != "." else ""
-            ):
-                yield run.span()
+    for start, end in verbatim_mentions(surname, text):
+        before = _WORD_BEFORE.search(text[max(0, start - 30) : start])
+        is_other = before and (
+            before[1].lower() == "the"
+            or (before[1][0].isupper() and before[1].lower() not in STOP_WORDS | _TITLES)
+        )
+        if text[start].isupper() and not is_other and not re.match(" [A-Z]", text[end : end + 2]):
+            yield start, end
+
+
+def _by_initials(phrase: str, text: str) -> Iterator[Span]:
+    """`NATO` for its full name, and the reverse."""
+    if phrase.isupper() and len(phrase) <= 12:
+        letters = _letters(phrase)
+        yield from (name.span() for name in _LONG_NAME.finditer(text) if _initials(name[0]) == letters)
+    elif len(initials := _initials(phrase)) > 1 and _LONG_NAME.fullmatch(
+        phrase.removeprefix("the ").rstrip(".")
+    ):
+        yield from (name.span() for name in _ACRONYM.finditer(text) if _letters(name[0]) == initials)
+
+
+def _respaced(phrase: str, text: str) -> Iterator[Span]:
+    """`Spider-Man` for `Spiderman`."""
+    letters = _letters(phrase)
+    if (
+        3 < len(letters) <= 40
+        and letters.isalpha()
+        and letters in text.lower().replace("-", "").replace(" ", "")
+    ):
+        yield from (match.span() for match in re.finditer(rf"(?i)\b{'[- ]?'.join(letters)}\b", text))
 
 
 def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.lower()))
 
 
-def _initials(parts: list[str]) -> str:
-    return "".join(part[0] for part in parts if part[0].isupper() and part != "The").lower()
+def _initials(name: str) -> str:
+    return "".join(part[0] for part in name.split() if part[0].isupper() and part != "The").lower()

@@ -1,7 +1,7 @@
 """A reference, read into what an answer has to say to agree with it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ragbench.text.figure_match import match_figure
@@ -51,7 +51,7 @@ class Reference:
         return sum(0.5 if word > "\u0e00" else 1 for word in self.words)
 
 
-def read_references(texts: list[str], question: str) -> Iterator[Reference]:
+def read_references(texts: Iterable[str], question: str) -> Iterator[Reference]:
     """Each reference; both names in "World Health Organization (WHO)"; a date's year, if that was asked."""
     for text in map(str.strip, texts):
         yield _read(text, question)

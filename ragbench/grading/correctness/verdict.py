@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from ragbench.grading.correctness.amounts import named_scales
 from ragbench.grading.correctness.commitment import doubt
@@ -13,7 +13,7 @@ from ragbench.grading.correctness.statements import conflict, conveyed, conveys_
 from ragbench.model import Grade, Row
 from ragbench.text.figures import Figure, find_figures
 from ragbench.text.markers import without_citations
-from ragbench.text.polarity import contradict, is_negated
+from ragbench.text.polarity import any_opposed, is_negated
 from ragbench.text.sentences import Span, sentence_spans
 from ragbench.text.words import content_words, words
 
@@ -102,7 +102,7 @@ class Comparison:
         for start, end in sentence_spans(self.text):
             said = set(content_words(self.text[start:end]))
             if reference.asked and len(said & reference.asked) >= 0.6 * len(reference.asked):
-                opposed = any(contradict(word, other) for word in reference.asked - said for other in said)
+                opposed = any_opposed(reference.asked - said, said)
                 return is_negated(self.text[start:end]) == opposed
         return None
 
@@ -123,20 +123,33 @@ def _is_same(text: str, other: str) -> bool:
     return text.casefold().split() == other.casefold().split()
 
 
-def compare(row: Row) -> tuple[Comparison, list[Reference]]:
-    answer = row.answer or ""
+@dataclass(frozen=True, slots=True)
+class Verdicts:
+    """An answer against each reference: why it is wrong, or None where it is right."""
+
+    comparison: Comparison
+    objections: list[tuple[Reference, str | None]]
+
+
+def verdicts_on(row: Row) -> Verdicts:
+    return _verdicts(row.answer or "", row.question, tuple(row.references))
+
+
+# Correctness and helpfulness ask the same, one after the other.
+@lru_cache(maxsize=1)
+def _verdicts(answer: str, question: str, references: tuple[str, ...]) -> Verdicts:
     # An answer that is nothing but "[1, 2]" is a value, not a citation.
     prose = without_citations(answer)
-    return Comparison(prose if words(prose) else answer, row.question), list(
-        read_references(row.references, row.question)
+    comparison = Comparison(prose if any(map(str.isalnum, prose)) else answer, question)
+    return Verdicts(
+        comparison, [(one, comparison.objection(one)) for one in read_references(references, question)]
     )
 
 
 def grade_correctness(row: Row) -> dict[str, Grade]:
-    comparison, references = compare(row)
-    if not references:
+    objections = [objection for _, objection in verdicts_on(row).objections]
+    if not objections:
         return {"correctness": Grade(reason="There is no reference.")}
-    objections = [comparison.objection(reference) for reference in references]
     if None in objections:
         return {"correctness": Grade(1.0)}
     return {"correctness": Grade(0.0, next((text for text in objections if text != MISSING), MISSING))}
@@ -147,7 +160,7 @@ def holds_reference(text: str, references: Sequence[str], question: str = "") ->
     if quotes_reference(text, references):
         return True
     whole = Comparison(text, question)
-    for reference in read_references(list(references), question):
+    for reference in read_references(references, question):
         if whole.gives(reference):
             return True
         if reference.yes_or_no is not None or (reference.restates_question and whole.conveyed(reference) > 0):

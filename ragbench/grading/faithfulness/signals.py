@@ -1,145 +1,112 @@
 """What speaks against each sentence of an answer. A sentence copied from the window raises nothing."""
 
-from collections import Counter
+import re
+from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import pairwise
 
-from ragbench.grading.abstention import asserted, _plain
-from ragbench.grading.faithfulness.contradictions import contradictions
+from ragbench.grading.checks import CitationSettings, check_answer
+from ragbench.grading.faithfulness.claims import Claim, claims_of
+from ragbench.grading.faithfulness.contradictions import conflicts
+from ragbench.grading.faithfulness.novelty import REWORDING, new_words
+from ragbench.grading.faithfulness.schedule import misfits, read_schedule
 from ragbench.grading.faithfulness.terms import Sentence, read_sentence
-from ragbench.grading.faithfulness.vocabulary import framing, general, synonyms
+from ragbench.grading.faithfulness.vocabulary import framing
 from ragbench.grading.faithfulness.window import Window
 from ragbench.model import Row
-from ragbench.text.markers import without_citations
-from ragbench.text.sentences import item_marker_end, sentence_spans
 from ragbench.text.words import content_words
+
+# A number with the word after it, which may be its unit or its scale.
+_AMOUNT = re.compile(r"(?<!\S)[^\s\d]*+\d\S*(?: [^\W\d]+)?")
 
 
 @dataclass(slots=True)
-class Claim:
-    start: int
-    end: int
-    size: int = 0
-    passage: int | None = None
-    signals: Counter[str] = field(default_factory=Counter)
+class Examined:
+    claim: Claim
+    passage: int | None
+    size: int
+    # How many of its `size` words are new, with mere rewordings counting for less than one.
+    novelty: float = 0.0
+    # How many only frame it, or name the topic of the question.
+    echoes: int = 0
+    signals: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     unsupported: list[str] = field(default_factory=list)
 
+    def flag(self, signal: str, words: list[str]) -> None:
+        if words:
+            self.signals[signal] = 1
+            self.unsupported += words
 
-def examine(row: Row) -> list[Claim]:
-    answer = without_citations(row.answer or "")
+
+def examine(row: Row, citations: CitationSettings) -> list[Examined]:
     window = Window(row.shown)
-    asked = set(content_words(row.question))
-    from ragbench.grading.checks import CitationSettings, check_answer
-
-    faults = check_answer(row, CitationSettings(), abstained=False)["figures_in_context"].faults
-    claims = []
-    for start, end in sentence_spans(answer):
-        text = answer[item_marker_end(answer, start) : end]
-        sentence = read_sentence(text)
-        if not sentence.terms:
-            continue
-        claim = Claim(start, end, len(sentence.terms))
-        sources = window.sources(sentence.words, 3)
-        claim.passage = window.passage_of[sources[0]] if sources else None
-        claims.append(claim)
-        if sources and sentence == window.sentence(sources[0]):
-            continue
-        if not asserted(text):
-            claim.signals["aside"] = 1
-            continue
-        if asserted(text) != _plain(text):
-            claim.signals["hedged"] = 1
-            sentence = read_sentence(asserted(text))
-            if not sentence.terms:
-                continue
-        _weigh(claim, sentence, sources, window, asked)
-        claim.signals["figure"] = min(2, sum(start <= fault.start < end for fault in faults))
-        if text.rstrip("* ").endswith(":"):
-            claim.signals = Counter(
-                {"lead_" + "x": claim.signals["new_word"], "figure": claim.signals["figure"]}
+    asked = set(
+        content_words(
+            " ".join(
+                [
+                    row.question,
+                    *(str(turn.get("content")) for turn in row.history if turn.get("role") == "user"),
+                ]
             )
-    total = sum(claim.size for claim in claims)
-    share = sum(claim.signals["new_word"] + claim.signals["new_name"] for claim in claims) / max(1, total)
-    for claim in claims:
-        new = claim.signals["new_word"] + claim.signals["new_name"]
-        claim.signals["all_soft"] = claim.signals["soft"] / total
-        claim.signals["all_root"] = new / total / max(share, 1e-9) ** 0.5
-        claim.signals["all_share"] = new / total
-        claim.signals["all_share2"] = new / total * share
-        claim.signals["all_share4"] = new / total * share**3
-    return claims
+        )
+    )
+    claims = claims_of(row.answer or "", window, citations.pattern)
+    examined = [one for claim in claims if (one := _examine(claim, window, asked)).size]
+    # The figure check is the slowest part, and most figures are copied along with their unit.
+    if unsure := [one for one in examined if _has_own_figures(one.claim, window)]:
+        faults = check_answer(row, citations, abstained=False)["figures_in_context"].faults
+        for one in unsure:
+            one.flag(
+                "figure", [fault.text for fault in faults if one.claim.start <= fault.start < one.claim.end]
+            )
+    _share_out(examined)
+    return examined
 
 
-def _weigh(claim: Claim, sentence: Sentence, sources: list[int], window: Window, asked: set[str]) -> None:
-    signals, words = claim.signals, sentence.words
-    held = window.places
-    new = []
-    stems = {word[:5] for word in held}
-    for at, term in enumerate(sentence.terms):
-        word = term.word
-        if word in held:
-            continue
-        if word in asked:
-            signals["asked"] += 1
-        elif word in framing():
-            signals["framing"] += 1
-        elif term.kind == "number":
-            signals["new_number"] += 1
-        elif not held.keys().isdisjoint(synonyms().get(word, ())):
-            signals["synonym"] += 1
-        elif len(word) >= 5 and word[:5] in stems:
-            signals["akin"] += 1
-        elif any(a + b in held for a, b in pairwise(words[max(0, at - 1) : at + 2])) or any(
-            (word[:n], word[n:]) in window.pairs for n in range(2, len(word) - 1)
-        ):
-            signals["compound"] += 1
-        elif word in general():
-            signals["general"] += 1
-        elif term.kind == "name" and window.abbreviates(term):
-            signals["abbr"] += 1
-        else:
-            new.append(at)
-            signals[
-                "new_name" if term.kind == "name" and at and sentence.capitals_mark_names else "new_word"
-            ] += 1
-            signals["verbish"] += term.text.endswith(("ed", "ing", "ive", "ful", "able", "ity", "ous"))
-            claim.unsupported.append(term.text)
-    n = len(words)
-    signals["share"] = len(new) / n
-    signals["share2"] = (len(new) / n) ** 2
-    signals["mass"] = len(new) ** 2 / n
-    soft = (
-        len(new)
-        + 0.4 * (signals["general"] + signals["akin"] + signals["synonym"])
-        - 0.4 * signals["verbish"]
+def _examine(claim: Claim, window: Window, asked: set[str]) -> Examined:
+    if claim.copied_from is not None:
+        return Examined(claim, claim.copied_from, len(content_words(claim.text)) or 1)
+    sentence = read_sentence(claim.text)
+    # A bare "Yes." cannot be checked by its words.
+    if set(sentence.words) <= {"yes"}:
+        return Examined(claim, None, 0)
+    sources = window.sources(sentence.words)
+    one = Examined(claim, window.passage_of[sources[0]] if sources else None, len(sentence.words))
+    _weigh_new_words(one, sentence, window, asked)
+    for conflict in conflicts(sentence, [window.sentence(index) for index in sources], window):
+        one.flag(conflict.signal, [sentence.terms[conflict.at].text])
+    if stated := read_schedule(claim.text):
+        one.flag("schedule", misfits(stated, window.schedule))
+    return one
+
+
+def _weigh_new_words(one: Examined, sentence: Sentence, window: Window, asked: set[str]) -> None:
+    new = list(new_words(sentence, window, asked))
+    plain = [(at, sentence.terms[at]) for at, weight in new if weight > REWORDING]
+    names = [term.text for at, term in plain if at and term.kind == "name" and sentence.capitals_mark_names]
+    one.signals["new_names"] = len(names)
+    if one.claim.announces:
+        one.unsupported += names
+        return
+    one.unsupported += [term.text for _, term in plain]
+    one.echoes = sum(
+        word in framing() or (word in asked and word in window.places) for word in sentence.words
     )
-    signals["soft"] = soft
-    signals["soft_mass"] = soft**2 / n
-    signals["soft_share2"] = (soft / n) ** 2
-    signals["soft_mass3"] = soft**3 / n**2
-    signals["burst"] = max((sum(a <= b < a + 4 for b in new) for a in new), default=0) >= 3
-    signals["burst4"] = max((sum(a <= b < a + 5 for b in new) for a in new), default=0) >= 4
-    signals["excess2"] = max(0, len(new) - 2)
-    signals["run"] = sum(b == a + 1 for a, b in pairwise(new))
-    signals["tail"] = float(n - 1 in new)
-    signals["name_any"] = min(1, signals["new_name"])
-    signals["number_any"] = min(1, signals["new_number"])
-    rest = {word for word in words if word in held and word not in framing() and word not in asked}
-    for rank, index in enumerate(sources):
-        rest -= set(window.words[index])
-        signals[f"scatter{rank}"] = len(rest)
-        signals[f"scatter_share{rank}"] = len(rest) / n
-    loose = [pair for pair in pairwise(words) if pair not in window.pairs]
-    signals["loose"] = len(loose)
-    signals["loose_share"] = len(loose) / n
-    signals["loose_held"] = sum(a in held and b in held for a, b in loose)
-    signals["loose_number"] = sum(a[0].isdigit() or b[0].isdigit() for a, b in loose)
-    signals["loose_name"] = sum(
-        a.kind == b.kind == "name" and (a.word, b.word) not in window.pairs
-        for a, b in pairwise(sentence.terms)
-    )
-    near = [window.sentence(index) for index in sources[:2]]
-    signals["new_negation"] = bool(sentence.denied) and not any(source.denied for source in near)
-    for name, at in contradictions(sentence, near, window):
-        signals[name] = 1
-        claim.unsupported.append(f"{name}:{sentence.terms[at].text}")
+    one.novelty = sum(weight for _, weight in new)
+    one.signals["new_words"] = one.novelty**2 / one.size
+    one.signals["new_share"] = (one.novelty / one.size) ** 2
+
+
+def _has_own_figures(claim: Claim, window: Window) -> bool:
+    amounts = _AMOUNT.findall(claim.text) if claim.copied_from is None else []
+    return any(window.quoting(amount) is None for amount in amounts)
+
+
+def _share_out(examined: list[Examined]) -> None:
+    """The signals whose meaning depends on the whole answer."""
+    size = sum(one.size - one.echoes for one in examined) or 1
+    novelty = sum(one.novelty for one in examined)
+    for one in examined:
+        one.signals["new_answer"] = one.novelty * novelty**2 / size**3
+        # Among many sentences, one weak hint is to be expected by chance.
+        for weak in ("doubt", "substitution"):
+            one.signals[weak] /= len(examined)

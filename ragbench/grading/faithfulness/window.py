@@ -1,61 +1,126 @@
 """The window, indexed so that each claim finds the sentences that it most likely came from."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
-from typing import Any
+from heapq import nlargest
+from itertools import chain, pairwise
 
-import orjson
-
+from ragbench.grading.faithfulness.records import Flag, read_record
+from ragbench.grading.faithfulness.schedule import Schedule, read_schedule
 from ragbench.grading.faithfulness.terms import Sentence, Term, read_sentence
 from ragbench.model import Passage
-from ragbench.text.sentences import sentence_spans
+from ragbench.text.polarity import is_negated
+from ragbench.text.sentences import Span, sentence_spans
 from ragbench.text.words import content_words
 
 # A word in more sentences than this does not tell them apart, and looking at them all would take long.
 _COMMON = 200
+# A longer run without a full stop is a table or a list of keywords. It is compared in parts.
+_LONGEST = 800
+_PART = re.compile(rf"(?s)\S.{{0,{_LONGEST}}}(?<!\s)(?=\s|\Z)|\S{{1,{_LONGEST}}}")
 _NAME = re.compile(r"\b[A-Z][A-Za-z]*")
-_KEY_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
+_GLUED_BEFORE = re.compile(r"(?:[A-Za-z0-9]-?[A-Za-z0-9]|(?:\d[.,]|[-−$€£])\d)\Z")
+_GLUED_AFTER = re.compile(r"[A-Za-z0-9][A-Za-z0-9%]|\d(?:[.,]\d| (?:thousand|[mb]illion))|[.,](?<=\d.)\d")
+_CLAUSE_BREAK = re.compile(r"[.!?,;。，]")
+ROOT = 5
 
 
-@dataclass(frozen=True, slots=True)
-class Flag:
-    """A field of a JSON passage that holds true, false or null."""
-
-    words: list[str]
-    value: bool | None
+def short_spans(text: str) -> Iterator[Span]:
+    for start, end in sentence_spans(text):
+        if end - start <= _LONGEST:
+            yield start, end
+        else:
+            yield from (part.span() for part in _PART.finditer(text, start, end))
 
 
 class Window:
+    """Sentences are known by their index. An answer that only quotes never needs them worked out."""
+
     def __init__(self, passages: Sequence[Passage]) -> None:
-        self.texts: list[str] = []
-        self.passage_of: list[int] = []
-        self.flags: list[Flag] = []
-        for index, passage in enumerate(passages):
-            sentences = [*_sentences(passage.title or ""), *self._read(passage.text or "")]
-            self.texts += sentences
-            self.passage_of += [index] * len(sentences)
-        self.words = list(map(content_words, self.texts))
-        self.places: dict[str, list[int]] = defaultdict(list)
-        self.pairs: set[tuple[str, str]] = set()
-        for index, words in enumerate(self.words):
-            self.pairs.update(pairwise(words))
-            for word in set(words):
-                self.places[word].append(index)
+        self._passages = passages
+        self._flat = [" ".join((passage.text or "").split()) for passage in passages]
         self._sentences: dict[int, Sentence] = {}
+
+    def quoting(self, text: str) -> int | None:
+        """A passage with these very words, where they neither cut a word or number nor follow a negation."""
+        for index, flat in enumerate(self._flat):
+            if (start := flat.find(text)) >= 0:
+                before, end = flat[max(0, start - 12) : start], start + len(text)
+                is_cut = _GLUED_BEFORE.search(before + text[0]) or _GLUED_AFTER.match(flat, end - 1)
+                if not is_cut and not is_negated(_CLAUSE_BREAK.split(before)[-1]):
+                    return index
+        return None
+
+    @cached_property
+    def _read(self) -> tuple[list[str], list[int], list[Flag]]:
+        texts: list[str] = []
+        passage_of: list[int] = []
+        flags: list[Flag] = []
+        for index, passage in enumerate(self._passages):
+            lines, own_flags = read_record(passage.text or "") or ([passage.text or ""], [])
+            texts += [
+                line[start:end] for line in (passage.title or "", *lines) for start, end in short_spans(line)
+            ]
+            passage_of += [index] * (len(texts) - len(passage_of))
+            flags += own_flags
+        return texts, passage_of, flags
+
+    @property
+    def texts(self) -> list[str]:
+        return self._read[0]
+
+    @property
+    def passage_of(self) -> list[int]:
+        return self._read[1]
+
+    @property
+    def flags(self) -> list[Flag]:
+        return self._read[2]
+
+    @cached_property
+    def words(self) -> list[list[str]]:
+        return list(map(content_words, self.texts))
+
+    @cached_property
+    def places(self) -> dict[str, list[int]]:
+        """The sentences that hold each word."""
+        places = defaultdict(list)
+        for index, words in enumerate(self.words):
+            for word in set(words):
+                places[word].append(index)
+        return places
+
+    @cached_property
+    def pairs(self) -> set[tuple[str, str]]:
+        return set(chain.from_iterable(map(pairwise, self.words)))
+
+    @cached_property
+    def roots(self) -> set[str]:
+        return {word[:ROOT] for word in self.places if len(word) >= ROOT}
+
+    @cached_property
+    def characters(self) -> set[str]:
+        return set("".join(self.places))
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        schedule: Schedule = {}
+        for text in self.texts:
+            for day, times in read_schedule(text).items():
+                schedule[day] = schedule.get(day, set()) | times
+        return schedule
 
     def sentence(self, index: int) -> Sentence:
         if index not in self._sentences:
             self._sentences[index] = read_sentence(self.texts[index])
         return self._sentences[index]
 
-    def sources(self, words: Sequence[str], most: int) -> list[int]:
+    def sources(self, words: Sequence[str], most: int = 2) -> list[int]:
         """The few sentences that together hold most of `words`, rare words counting for more; best first."""
         chosen: list[int] = []
-        wanted = {word: places for word in words if 0 < len(places := self.places.get(word, ())) <= _COMMON}
+        wanted = {word: places[:_COMMON] for word in words if (places := self.places.get(word))}
         while wanted and len(chosen) < most:
             gains: dict[int, float] = {}
             for places in wanted.values():
@@ -67,70 +132,37 @@ class Window:
                 wanted.pop(word, None)
         return chosen
 
+    def holders(self, word: str, words: Sequence[str]) -> list[int]:
+        """The few sentences with `word` that share most with `words`."""
+        wanted, places = set(words), self.places.get(word, [])[:_COMMON]
+        return nlargest(3, places, key=lambda index: len(wanted.intersection(self.words[index])))
+
     def abbreviates(self, term: Term) -> bool:
-        """Whether a name is the short or the long form of one that the window holds."""
+        """Whether a name that the window lacks is the short or the long form of one that it has."""
         if term.word in self.places:
             return False
-        if term.text.isupper():
-            return term.word in self._initials or (
-                len(term.word) == 2 and any(_shortens(term.word, name) for name in self._names)
-            )
-        return any(_shortens(term.word, name) for name in self._names) or any(
-            _shortens(name, term.word) for name in self._codes
+        if term.text.isupper() and term.word in self._initials:
+            return True
+        return any(
+            _shortens(term.text, name) or _shortens(name, term.text)
+            for name in self._names.get(term.text[0], ())
         )
 
     @cached_property
-    def _codes(self) -> set[str]:
-        return {name.lower() for text in self.texts for name in _NAME.findall(text) if name.isupper()}
-
-    @cached_property
-    def _names(self) -> set[str]:
-        return {name.lower() for text in self.texts for name in _NAME.findall(text)}
+    def _names(self) -> dict[str, set[str]]:
+        names = defaultdict(set)
+        for name in _NAME.findall(" ".join(self._flat)):
+            names[name[0]].add(name)
+        return names
 
     @cached_property
     def _initials(self) -> str:
         return " ".join("".join(name[0] for name in _NAME.findall(text)) for text in self.texts).lower()
 
-    def _read(self, text: str) -> list[str]:
-        try:
-            record = orjson.loads(text) if text.lstrip()[:1] in ("{", "[") else None
-        except orjson.JSONDecodeError:
-            record = None
-        if record is None:
-            return _sentences(text)
-        lines = []
-        fields = list(_fields(record))
-        shared = Counter(word for key in {key for key, _ in fields} for word in set(content_words(key)))
-        for key, value in fields:
-            if value is None or isinstance(value, bool):
-                words = content_words(key)
-                self.flags.append(Flag([word for word in words if shared[word] == 1] or words, value))
-                lines.append(key)
-            else:
-                lines += _sentences(f"{key}: {value}")
-        return lines
-
 
 def _shortens(short: str, long: str) -> bool:
-    """`Oct` for October, `CA` for California, `TX` for Texas."""
-    return (
-        short[0] == long[0]
-        and len(long) > 4
-        and (short == long[:3] or (len(short) == 2 and short[1] in long[1:]))
+    """`Oct` for October, `Gov` for Governor, `CA` for California, `TX` for Texas."""
+    is_code = len(short) == 2 and short.isupper() and short[1].lower() in long[1:]
+    return len(long) > 4 and (
+        is_code or (short == long[:3] and short not in ("The", "And", "But", "For", "She", "New"))
     )
-
-
-def _sentences(text: str) -> list[str]:
-    return [text[start:end] for start, end in sentence_spans(text)]
-
-
-def _fields(record: Any) -> Iterator[tuple[str, Any]]:
-    """Each key in plain words, with its value; a key that holds further fields comes with no text."""
-    pending = [("", record)]
-    while pending:
-        key, value = pending.pop()
-        if isinstance(value, dict):
-            pending += [(_KEY_BREAK.sub(" ", name), item) for name, item in reversed(value.items())]
-        elif isinstance(value, list):
-            pending += [(key, item) for item in reversed(value)]
-        yield key, "" if isinstance(value, dict | list) else value
