@@ -148,6 +148,12 @@ def load_config(
     return _build({"name": path.stem, **written}, overrides, path.resolve().parent, str(path))
 
 
+def reading_overrides(columns: Mapping[str, str] | None, encoding: str | None) -> Json:
+    """A verb's `map` and `encoding` arguments, as overrides of the config."""
+    given = {"input.map": dict(columns or {}), "input.encoding": encoding}
+    return {key: value for key, value in given.items() if value}
+
+
 def _read_yaml(path: Path) -> Json:
     from ragbench.formats.yaml_text import MAX_CHARACTERS, parse_yaml
 
@@ -193,7 +199,7 @@ def _with_value(block: Any, path: list[str], value: Any, key: str) -> Any:
     return {**(block or {}), step: _with_value((block or {}).get(step), rest, value, key)}
 
 
-_COMPONENTS = {"system": "python", "retriever": "bm25", "generator": "extractive", "chunker": "recursive"}
+DEFAULT_TYPES = {"system": "python", "retriever": "bm25", "generator": "extractive", "chunker": "recursive"}
 
 
 def _spelled_out(block: Json) -> Json:
@@ -202,10 +208,10 @@ def _spelled_out(block: Json) -> Json:
     for key, value in block.items():
         if key in ("retrieval", "generation") and isinstance(value, dict):
             spelled[key] = _spelled_out(value)
-        elif key in _COMPONENTS and isinstance(value, dict):
-            spelled[key] = {"type": "python" if "call" in value else _COMPONENTS[key], **value}
-        elif key in _COMPONENTS and isinstance(value, str):
+        elif key in DEFAULT_TYPES and isinstance(value, dict):
+            spelled[key] = {"type": "python" if "call" in value else DEFAULT_TYPES[key], **value}
+        elif key in DEFAULT_TYPES and isinstance(value, str):
             spelled[key] = {"type": value}
-        elif key in _COMPONENTS and not isinstance(value, Settings | list | int | float | None):
+        elif key in DEFAULT_TYPES and not isinstance(value, Settings | list | int | float | None):
             spelled[key] = {"type": "python", "call": value}
     return spelled

@@ -31,6 +31,8 @@ class Workspace:
     computed: Counter[str] = field(default_factory=Counter)
     # Run when the command has finished without an error.
     on_success: list[Callable[[], None]] = field(default_factory=list)
+    # Run however it ends, to stop threads that would go on sending requests.
+    on_close: list[Callable[[], object]] = field(default_factory=list)
     _built: dict[Hashable, Any] = field(default_factory=dict)
     _lock: threading.RLock = field(default_factory=threading.RLock)
 
@@ -68,6 +70,10 @@ def open_workspace(
 ) -> Iterator[Workspace]:
     with closing(Cache()) as cache, ray_cluster(ray) if ray else nullcontext() as cluster:
         workspace = Workspace(base or Path.cwd(), cache, cluster, resume, dry_run)
-        yield workspace
+        try:
+            yield workspace
+        finally:
+            for stop in workspace.on_close:
+                stop()
         for action in workspace.on_success:
             action()

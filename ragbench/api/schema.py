@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from ragbench.api.result import Result
-from ragbench.config import _COMPONENTS, Config
+from ragbench.config import DEFAULT_TYPES, Config
 from ragbench.files import PathLike, to_json, write_file
 from ragbench.model import Json
 
@@ -22,8 +22,8 @@ def schema(*, out: PathLike | None = None) -> Schema:
     blocks = document["$defs"]
     for block in (document, *blocks.values()):
         for key, field in block.get("properties", {}).items():
-            if key in _COMPONENTS:
-                _allow_short_forms(field, blocks, _COMPONENTS[key])
+            if key in DEFAULT_TYPES:
+                _allow_short_forms(field, blocks, DEFAULT_TYPES[key])
     result = Schema(
         {"$schema": "https://json-schema.org/draft/2020-12/schema", **document, "title": "ragbench config"}
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ragbench.api.run_result import DryRun, Run, dry_run_of, save_run
-from ragbench.config import IN_MEMORY, Config, load_config, source_name
+from ragbench.config import IN_MEMORY, Config, load_config, reading_overrides, source_name
 from ragbench.decisions.calibrations import load_calibrations
 from ragbench.errors import RagbenchError
 from ragbench.files import PathLike
@@ -52,11 +52,8 @@ def score(
     if k is not None and k < 1:
         raise RagbenchError(f"--k must be 1 or more, but found {k}.")
     saved = open_run(rows) if is_run(rows) else None
-    reading = {"input.map": dict(map)} if map else {}
-    reading |= {"input.encoding": encoding} if encoding else {}
-    settings = load_config(
-        _default_config(rows, saved) if config is None else config, {**reading, **(set or {})}
-    )
+    overrides = {**reading_overrides(map, encoding), **(set or {})}
+    settings = load_config(_default_config(rows, saved) if config is None else config, overrides)
     with open_workspace(settings.base, ray=ray, dry_run=dry_run) as workspace:
         if saved:
             window = WindowRule(k)
@@ -117,6 +114,8 @@ def _corpus_and_cases(
     corpus: Any, cases: Any, config: Config, workspace: Workspace
 ) -> tuple[Corpus | None, list[Row] | None]:
     """The arguments, or else what the config names."""
+    documents: Corpus | None
+    labelled: list[Row] | None
     if config.dataset and (corpus is None or cases is None):
         from ragbench.formats.datasets import read_dataset
 

@@ -120,6 +120,7 @@ class _Http(_App):
         from ragbench.apps.http import HttpApp
 
         app = HttpApp(role, **self.model_dump(exclude={"type", "version", "concurrency"}))
+        workspace.on_close.append(lambda: app.transport.stop("The command has ended."))
         return self._caller(app, {}, app.url, workspace)
 
 

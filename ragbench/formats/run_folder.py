@@ -39,7 +39,19 @@ GRADED_KEYS = frozenset(
         *("controls", "missing_output", "pass_share", "repeats"),
     )
 )
-_SUMMARY_KEYS = ("manifest", "metrics", "pass_rate", "outcomes", "ceiling", "cases")
+_SUMMARY_SHAPE: dict[Any, tuple[str, ...]] = {
+    dict: ("manifest", "metrics", "operations", "pass_rate", "outcomes", "gold_fates", "reuse"),
+    dict | None: ("ceiling", "usage"),
+    list: ("notes", "slices", "recall_by_k", "by_position", "pass_rests_on"),
+    int: ("cases", "grader_errors", "unconditioned"),
+    str: ("name", "finding"),
+}
+_MANIFEST_SHAPE: dict[Any, tuple[str, ...]] = {
+    dict: ("settings", "written", "graders", "system", "data", "versions"),
+    list: ("models",),
+    int | None: ("subset", "k", "budget"),
+    str: ("base", "created", "cases_sha256"),
+}
 _CASES_HELD_IN_MEMORY = 20_000
 
 
@@ -69,28 +81,21 @@ class SavedRun:
     summary: Json
 
     def cases(self) -> Iterator[Json]:
-        """The saved cases, streamed. Damage raises an error, at the latest when the file ends."""
+        """The saved cases, streamed, once the whole file is known to be sound."""
+        if not (self.path / CASES).is_file():
+            raise _damaged(self.path, f"{CASES} is missing")
         checksum, count = hashlib.sha256(), 0
-        try:
-            with (self.path / CASES).open("rb") as lines:
-                for count, line in enumerate(lines, 1):
-                    # Git may have changed the line ends.
-                    checksum.update(line.rstrip())
-                    case = orjson.loads(line)
-                    if (
-                        not isinstance(case, dict)
-                        or not {"id", "scores", "passed", "gold_present"} <= case.keys()
-                    ):
-                        raise _damaged(self.path, f"{CASES} line {count} is not a graded case")
-                    yield case
-        except FileNotFoundError:
-            raise _damaged(self.path, f"{CASES} is missing") from None
-        except orjson.JSONDecodeError:
-            raise _damaged(self.path, f"{CASES} line {count} is not JSON") from None
-        if count != self.summary["cases"]:
-            raise _damaged(self.path, f"{CASES} holds {count:,} of its {self.summary['cases']:,} cases")
-        if checksum.hexdigest() != self.summary["manifest"].get("cases_sha256"):
-            raise _damaged(self.path, f"{CASES} was changed after the run")
+        with (self.path / CASES).open("rb", buffering=1 << 20) as lines:
+            for line in lines:
+                # Git may have changed the line ends.
+                checksum.update(line.rstrip())
+                count += 1
+            if count != self.summary["cases"]:
+                raise _damaged(self.path, f"{CASES} holds {count:,} of its {self.summary['cases']:,} cases")
+            if checksum.hexdigest() != self.summary["manifest"]["cases_sha256"]:
+                raise _damaged(self.path, f"{CASES} was changed after the run")
+            lines.seek(0)
+            yield from map(orjson.loads, lines)
 
     def located_cases(self) -> Iterator[tuple[Json, str]]:
         for number, case in enumerate(self.cases(), 1):
@@ -122,9 +127,11 @@ def open_run(source: Any) -> SavedRun:
             f"{folder}: the run is in format {summary['format']}, newer than the format {FORMAT} "
             "that this version reads. Upgrade ragbench."
         )
-    for key in _SUMMARY_KEYS:
-        if key not in summary:
-            raise _damaged(folder, f'{SUMMARY} has no "{key}"')
+    for block, shape in ((summary, _SUMMARY_SHAPE), (summary.get("manifest", {}), _MANIFEST_SHAPE)):
+        for kind, keys in shape.items():
+            for key in keys:
+                if key not in block or not isinstance(block[key], kind):
+                    raise _damaged(folder, f'{SUMMARY} has no sound "{key}"')
     return SavedRun(folder, summary)
 
 

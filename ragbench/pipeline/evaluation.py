@@ -9,7 +9,7 @@ from itertools import groupby
 
 import ragbench
 from ragbench.config import Config
-from ragbench.errors import counted, some_of
+from ragbench.errors import RagbenchError, counted, some_of
 from ragbench.formats.run_folder import FORMAT, RunWriter
 from ragbench.llm.ledger import ledger_of
 from ragbench.model import Json
@@ -38,6 +38,11 @@ class Evaluation:
 
     def __post_init__(self) -> None:
         ledger_of(self.workspace).max_cost = self.config.max_cost
+        if self.panel and not self.survey.has_questions:
+            problem = "No row has a question. Name its column with --map question=COLUMN"
+            if self.config.judge:
+                raise RagbenchError(f"{problem}: a judge needs it.")
+            self.workspace.note(f"{problem}.")
         if self.panel and self.config.judge:
             from ragbench.grading.judges.settings import check_judge
 
@@ -94,7 +99,7 @@ class Evaluation:
         return run
 
     def _manifest(self, origin: Json, summary: Summary, writer: RunWriter) -> Json:
-        window = self.scorer.window
+        window, usage = self.scorer.window, ledger_of(self.workspace).summary() or {}
         hashes = {"cases": self.survey.cases_hash, "labels": self.survey.labels_hash}
         return {
             "created": datetime.now(UTC).isoformat(timespec="milliseconds"),
@@ -110,7 +115,8 @@ class Evaluation:
             "versions": {"ragbench": ragbench.__version__, "python": platform.python_version()},
             "graders": self.panel.manifest() if self.panel else {},
             "models": sorted(summary.models),
-            "dropped_parameters": (ledger_of(self.workspace).summary() or {}).get("dropped_parameters", {}),
+            "called_models": usage.get("models", []),
+            "dropped_parameters": usage.get("dropped_parameters", {}),
             "cases_sha256": writer.checksum,
         }
 

@@ -38,7 +38,7 @@ def window_rule(retrieval: RetrievalSettings | None, *, own_retriever: bool) -> 
 
 
 def measures_for(config: Config, window: WindowRule, names: Sequence[str] | None = None) -> list[Measure]:
-    names = names or (config.retrieval and config.retrieval.metrics)
+    names = names or (config.retrieval.metrics if config.retrieval else None)
     return measures_named(names or default_names(window.k, window.budget is not None))
 
 
@@ -79,15 +79,15 @@ class Experiment:
     @cached_property
     def searcher(self) -> Searcher | None:
         retrieval = self.config.retrieval if self.retrieves else None
-        return retrieval and build_searcher(retrieval, self.inputs.corpus, self.workspace)
+        return build_searcher(retrieval, self.inputs.corpus, self.workspace) if retrieval else None
 
     @cached_property
     def generator(self) -> Caller | None:
-        return self.config.generation and self.config.generation.generator.build(self.workspace)
+        return self.config.generation.generator.build(self.workspace) if self.config.generation else None
 
     @cached_property
     def system(self) -> Caller | None:
-        return self.config.system and self.config.system.build(self.workspace)
+        return self.config.system.build(self.workspace) if self.config.system else None
 
     @cached_property
     def depth(self) -> int:

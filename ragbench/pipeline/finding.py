@@ -30,6 +30,12 @@ def finding(run: Json, summary: Summary) -> str:
         return (
             f"The system failed or gave no output on {failed:,} of {counted(cases, 'case')}; fix that first."
         )
+    lost, labelled = len(run["label_errors"]), run["metrics"].get("gold_present", {}).get("n", 0)
+    if lost > MAX_ERROR_SHARE * (lost + labelled):
+        return (
+            f"The corpus lacks the gold of {lost:,} of {counted(lost + labelled, 'labelled case')}; "
+            "restore the documents or mend the labels first."
+        )
     if run["ceiling"]:
         return _against_ceiling(run)
     if present := run["metrics"].get("gold_present", {}).get("n") and run["metrics"]["gold_present"]:

@@ -48,7 +48,7 @@ def read_cases(source: Any, options: InputSettings) -> list[Row]:
     elif (path := as_path(source)) and is_qrels(path):
         cases = read_qrels(path)
     else:
-        cases = list(read_rows(source, options))
+        cases = list(read_rows(source, options, joined=True))
     if not cases:
         raise RagbenchError(f"{as_path(source) or 'the cases'}: there are no cases in it.")
     return cases

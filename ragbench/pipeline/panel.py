@@ -55,7 +55,7 @@ class Panel:
 def build_panel(
     config: Config, workspace: Workspace, calibrations: Mapping[str, Json], *, case_assertions: bool = False
 ) -> Panel:
-    graders = offline_graders(config.graders, workspace)
+    graders = offline_graders(config.graders, workspace, config.citations)
     if config.judge:
         from ragbench.grading.judges.settings import judge_graders
 

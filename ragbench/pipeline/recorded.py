@@ -7,7 +7,7 @@ from typing import Any
 
 from ragbench.errors import RagbenchError, some_of
 from ragbench.formats.options import InputSettings
-from ragbench.formats.rows import read_rows
+from ragbench.formats.rows import derived_id, read_rows
 from ragbench.formats.run_folder import is_run, open_run
 from ragbench.formats.trec import is_trec_run
 from ragbench.model import Row
@@ -55,22 +55,26 @@ class Recorded:
 
             rows = read_trec_run(path, self._cases, max(KEPT_TOP, k or 0))
             return lambda: map(Attempt, rows)
-        return lambda: map(Attempt, read_rows(source, options))
+        return lambda: map(Attempt, read_rows(source, options, joined=self._cases is not None))
 
     def _stream(self) -> Iterator[Attempt]:
         return iter(self._read()) if self._cases is None else self._joined(self._cases)
 
     def _joined(self, cases: list[Row]) -> Iterator[Attempt]:
         """In the cases' order. Outputs wait in memory only where their order differs."""
-        outputs = ((id_, list(same)) for id_, same in groupby(self._read(), key=lambda one: one.row.id))
+        aliases = _by_derived_id(cases)
+        by_id = groupby(self._read(), key=lambda one: one.row.id)
+        outputs = ((aliases.get(id_, id_), list(same)) for id_, same in by_id)
         waiting: dict[str, list[Attempt]] = {}
         any_joined = False
         for case in cases:
             while case.id not in waiting and (output := next(outputs, None)):
                 waiting[output[0]] = output[1]
-            any_joined |= case.id in waiting
-            for one in waiting.pop(case.id, ()) or [None]:
-                yield _labelled(one, case) if one else _missing(case)
+            if case.id in waiting:
+                any_joined = True
+                yield from (_labelled(one, case) for one in waiting.pop(case.id))
+            else:
+                yield _missing(case)
         self.extra = [*waiting, *(id_ for id_, _ in outputs)]
         if not any_joined:
             raise RagbenchError(
@@ -80,8 +84,20 @@ class Recorded:
 
 
 def shares_an_id(source: Any, cases: list[Row], options: InputSettings) -> bool:
-    path, ids = as_path(source), {case.id for case in cases}
-    return bool(path and is_trec_run(path)) or any(row.id in ids for row in read_rows(source, options))
+    path, ids = as_path(source), {case.id for case in cases} | _by_derived_id(cases).keys()
+    return bool(path and is_trec_run(path)) or any(
+        row.id in ids for row in read_rows(source, options, joined=True)
+    )
+
+
+def _by_derived_id(cases: list[Row]) -> dict[str, str]:
+    """An output with no id of its own joins the one case that asks its question."""
+    own, derived = {case.id for case in cases}, dict[str, str | None]()
+    for case in cases:
+        if case.question:
+            key = derived_id(case.question, case.history)
+            derived[key] = None if key in derived else case.id
+    return {key: id_ for key, id_ in derived.items() if id_ is not None and key not in own}
 
 
 def _missing(case: Row) -> Attempt:

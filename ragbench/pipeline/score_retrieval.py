@@ -41,14 +41,15 @@ class RetrievalScorer:
     def score(self, attempts: Iterable[Attempt], *, whole_run: bool) -> Iterator[Attempt]:
         matcher = Matcher(self.locator, _References(), self.ids_name_documents)
         guard = Comparability(self.locator)
-        first_error, any_scored = None, False
+        first_error, any_scored, any_restored = None, False, False
         for attempt in attempts:
             if not attempt.control:
                 self._score(attempt, matcher, guard)
                 first_error = first_error or (attempt.findings.get("label_error") and attempt)
                 any_scored |= bool(attempt.measures)
+                any_restored |= bool(attempt.saved)
             yield attempt
-        if whole_run:
+        if whole_run and not any_restored:
             guard.check()
             if first_error and not any_scored:
                 problem = first_error.findings["label_error"]
@@ -58,8 +59,7 @@ class RetrievalScorer:
 
     def _score(self, attempt: Attempt, matcher: Matcher, guard: Comparability) -> None:
         row = attempt.row
-        row.contexts = row.contexts or []
-        if self.locator.corpus:
+        if self.locator.corpus and row.contexts:
             row.contexts = [with_text(passage, self.locator.corpus) for passage in row.contexts]
         saved_window = row.window
         # An answer was given from one window, which no later option can change.

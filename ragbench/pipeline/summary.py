@@ -60,9 +60,9 @@ class Summary:
         self._count(case)
 
     def _add_ranks(self, case: Json, number: int) -> None:
-        length = case.get("retrieved") or len(case.get("contexts", ()))
+        length: int = case.get("retrieved") or len(case.get("contexts", ()))
         self._depth = max(self._depth, length)
-        self.widest_window = max(self.widest_window, min(case.get("window", length), length))
+        self.widest_window = max(self.widest_window, min(case.get("window", _NEVER), length))
         for rank in filter(None, case["hits"]["found"]):
             self._found_case.append(number)
             self._found_rank.append(rank)
@@ -114,9 +114,9 @@ class Summary:
             "gold_fates": dict(self.gold_fates.most_common()),
             "recall_by_k": [] if left_out else self._recall_by_k(k),
             "by_position": [
-                {"position": position, **estimate}
+                {"position": position, **correctness}
                 for position, cases in sorted(self._positions.items())
-                if (estimate := self.tally.estimate("correctness", cases))["n"]
+                if (correctness := self.tally.estimate("correctness", cases))["n"]
             ],
             "slices": self._slice_figures([name for name, estimate in listed.items() if estimate["n"]]),
         }

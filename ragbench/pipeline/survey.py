@@ -14,6 +14,7 @@ from ragbench.model import Row
 class Survey:
     cases: int = 0
     rows: int = 0  # with repeats and controls
+    has_questions: bool = False
     has_gold: bool = False
     has_contexts: bool = False
     has_answers: bool = False
@@ -42,6 +43,7 @@ def survey_rows(rows: Iterable[Row], judge: JudgeSettings | None) -> Survey:
             continue
         previous = row.id
         survey.cases += 1
+        survey.has_questions |= bool(row.question)
         survey.has_gold |= bool(row.gold)
         survey.model_labelled += row.metadata.get("labelled_by") == "model"
         if row.contexts and not survey.ids_name_documents:

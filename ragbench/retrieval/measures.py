@@ -47,7 +47,7 @@ class Hits:
         if same_window:
             within = saved.get("relevant_in_window", within)
         return cls(
-            saved.get("grades", [1] * len(found)), found, saved.get("held", found), relevant, window, within
+            saved.get("grades", [1] * len(found)), found, saved.get("held") or found, relevant, window, within
         )
 
 
