@@ -1,11 +1,10 @@
 """`label`: sheets for people to label, and their verdicts back into the cases."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 from ragbench.api.result import Result
 from ragbench.errors import RagbenchError, counted, nearest
@@ -18,7 +17,7 @@ from ragbench.traffic import lock
 from ragbench.traffic.case_files import Line, joined
 from ragbench.traffic.limits import require_within
 from ragbench.traffic.merge import Merger
-from ragbench.traffic.rounds import LABELLED, ROUND, SHEETS, Round, State, collect, open_round, start_round
+from ragbench.traffic.rounds import LABELLED, ROUND, SHEETS, Round, collect, open_round, start_round
 from ragbench.traffic.sheets import ASKS, Item
 from ragbench.traffic.to_label import NOT_GOLD, in_order, is_label_gap, items_of
 
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 _MOST_CASES = 10_000
+_FROM_CASES = ("question", "history", "reference", "gold", "needs", "answerable", "group")
 
 
 class LabelResult(Result):
@@ -72,7 +72,7 @@ def label(
     if (folder / ROUND).exists():
         return _read_back(folder, source, cases, options)
 
-    target = Path(cases) if cases else _own_cases(source)
+    target = _mergeable(Path(cases) if cases else _own_cases(source))
     if target and lock.is_holdout(target):
         lock.verified_holdout(target.resolve().parent)
     candidates = _graded(source) if source and is_run(source) else _joined(rows, cases, options)
@@ -91,7 +91,7 @@ def label(
         cases=len(chosen),
         label_gaps=gaps,
         items=len(items),
-        merges_into=str(target) if _can_merge(target) else None,
+        merges_into=target and str(target),
         notes=[],
     )
 
@@ -102,7 +102,7 @@ def _path_of(rows: Any) -> Path | None:
     if not isinstance(rows, str | os.PathLike):
         return None
     path = Path(rows)
-    return path.parent.resolve() if path.name == CASES and is_run(path.parent) else path
+    return path.parent.resolve() if _in_run(path) else path
 
 
 def _relative(path: Path | None, folder: Path) -> str | None:
@@ -113,17 +113,20 @@ def _own_cases(source: Path | None) -> Path | None:
     if source is None or not is_run(source):
         return source
     manifest = open_run(source).summary["manifest"]
-    name = manifest["settings"].get("cases")
-    return Path(manifest["base"], name) if name else None
+    scored, configured = manifest.get("scored", {}), manifest["settings"].get("cases")
+    name = scored.get("cases") or (Path(manifest["base"], configured) if configured else scored.get("rows"))
+    return Path(name) if name else None
 
 
-def _can_merge(path: Path | None) -> bool:
-    return bool(
-        path
-        and path.suffix in (".jsonl", ".ndjson")
-        and path.is_file()
-        and not (path.name == CASES and is_run(path.parent))
-    )
+def _mergeable(path: Path | None) -> Path | None:
+    """Only JSON Lines can take labels and keep all else as it is. A run folder is never changed."""
+    if path is None or path.suffix not in (".jsonl", ".ndjson") or _in_run(path) or not path.is_file():
+        return None
+    return path
+
+
+def _in_run(path: Path) -> bool:
+    return path.name == CASES and is_run(path.parent)
 
 
 def _graded(run: Path) -> Iterator[tuple[Row, bool]]:
@@ -135,10 +138,9 @@ def _joined(rows: Any, cases: PathLike | None, options: InputSettings) -> Iterat
     known = {case.id: case for case in read_rows(cases, options, joined=True)} if cases else {}
     for row in read_rows(rows, options, joined=bool(cases)):
         if case := known.get(row.id):
-            same = case.answer == row.answer
-            row = replace(case, answer=row.answer, contexts=row.contexts, window=row.window, error=row.error)
-            if not same:
-                row = replace(row, labels={}, recorded_scores={}, metadata={**case.metadata, "labellers": {}})
+            row = replace(row, **{name: getattr(case, name) for name in _FROM_CASES})
+            row.metadata[NOT_GOLD] = case.metadata.get(NOT_GOLD, [])
+            row.labels |= case.labels if case.answer == row.answer else {}
         yield row, is_label_gap(row)
 
 
@@ -167,43 +169,35 @@ def _read_back(
     if source and asked.source and _relative(source, folder) not in (asked.source, asked.cases):
         other = os.path.normpath(folder / asked.source)
         raise RagbenchError(f"{folder} holds the sheets of {other}, not of {source}. Choose another --out.")
-    target = (
-        Path(cases)
-        if cases
-        else Path(os.path.relpath(folder.resolve() / asked.cases))
-        if asked.cases
-        else None
-    )
+    if cases is None and asked.cases:
+        cases = os.path.relpath(folder.resolve() / asked.cases)
     decisions = collect(folder, asked)
     merger = Merger(asked, decisions)
     if labelled := merger.labelled_rows():
         write_file(folder / LABELLED, joined(Line.of(row) for row in labelled))
-    if target and _can_merge(target):
+    merged, notes = (
+        0,
+        [f"The labels go only to {folder / LABELLED}. --cases names a JSON Lines file for them."],
+    )
+    if target := _mergeable(Path(cases) if cases else None):
         merged, notes = merger.into_file(target, options)
-    else:
-        merged, notes = (
-            0,
-            [f"The labels are only in {folder / LABELLED}. --cases names a JSON Lines file to add them to."],
-        )
-    if bare := sum(not row.gold and NOT_GOLD in row.metadata for row in labelled):
+    if bare := sum(not row.gold and bool(row.metadata.get(NOT_GOLD)) for row in labelled):
         notes.append(
             f"In {counted(bare, 'case')} no logged passage is gold. Retrieval scores leave those out, "
             "and so flatter the logged retriever, until each gets its gold or `answerable: false`."
         )
-    progress: dict[str, Counter[str]] = {}
-    for item in asked.items:
-        progress.setdefault(item.asks, Counter())[decisions.state(item.key)] += 1
-    states = sum(progress.values(), Counter())
+    progress = decisions.progress(asked.items)
+    open_states = [
+        state for state in ("waiting", "disputed") if any(each[state] for each in progress.values())
+    ]
     return LabelResult(
-        status="waiting" if states["waiting"] else "disputed" if states["disputed"] else "done",
+        status=open_states[0] if open_states else "done",
         out=str(folder),
         sheets=[str(folder / name) for name in SHEETS],
         third_sheets=[str(path) for path in decisions.third_sheets],
-        progress={
-            name: {state: counts[state] for state in get_args(State)} for name, counts in progress.items()
-        },
+        progress=progress,
         labelled=str(folder / LABELLED) if labelled else None,
-        merges_into=str(target) if _can_merge(target) else None,
+        merges_into=target and str(target),
         merged=merged,
         notes=notes,
     )

@@ -11,7 +11,7 @@ from ragbench.errors import RagbenchError, counted, some_of
 from ragbench.files import PathLike
 from ragbench.formats.options import input_settings
 from ragbench.formats.tables import Source
-from ragbench.model import Json, as_list
+from ragbench.model import Json
 from ragbench.traffic.embedding import embedding_of
 from ragbench.traffic.eval_set import EvalSet
 from ragbench.traffic.limits import require_within
@@ -61,7 +61,7 @@ def sample(
     With `rotate`, the set in `out` keeps its cases and labels, loses those named in `retire`, and gains
     `size` new ones (by default, as many as were retired). Questions as alike as `similarity` stay together.
     """
-    retired = list(dict.fromkeys([retire] if isinstance(retire, str) else [str(name) for name in retire]))
+    retired = _names(retire)
     rotate = rotate or bool(retired)
     if size is None:
         size = len(retired) if rotate else _USUAL_SIZE
@@ -88,8 +88,9 @@ def sample(
     kept = len(cases.dev) + len(cases.holdout)
     if size:
         with open_workspace() as workspace:
-            bad = as_list(bad_signal if isinstance(bad_signal, str) else list(bad_signal))
-            drawn = draw_from(traffic, size, embedding_of(model, workspace), clusters, bad, rng)
+            drawn = draw_from(
+                traffic, size, embedding_of(model, workspace), clusters, _names(bad_signal), rng
+            )
         rows = rows_at(log, options, traffic.positions[drawn.indices].tolist())
         drawn.mark(rows, traffic)
         torn = cases.add(rows, drawn.strata, holdout_share, similarity, rng)
@@ -100,6 +101,10 @@ def sample(
     cases.save("rotated" if rotate else "sampled", added=added, retired=retired, traffic_until=until)
     result.update(dev=len(cases.dev), holdout=len(cases.holdout), kept=kept, added=added, notes=traffic.notes)
     return result
+
+
+def _names(given: str | Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(dict.fromkeys(str(name) for name in given))
 
 
 def _for_rotation(log: Log[Request], cases: EvalSet, size: int, since: object) -> Log[Request]:
@@ -118,9 +123,9 @@ def _notes_on_split(cases: EvalSet, wanted: float, torn: list[str]) -> list[str]
     if not cases.dev or not cases.holdout:
         raise RagbenchError(f"The cases cannot be split into a dev set and a holdout. {advice}")
     share = len(cases.holdout) / (len(cases.dev) + len(cases.holdout))
-    notes = [f"The holdout has {share:.0%} of the cases, not {wanted:.0%}. {advice}"] * (
-        abs(share - wanted) > 0.15
-    )
+    notes = []
+    if abs(share - wanted) > 0.15:
+        notes.append(f"The holdout has {share:.0%} of the cases, not {wanted:.0%}. {advice}")
     if torn:
         notes.append(f"Left out {some_of(torn)}, which would have tied the dev set to the holdout.")
     return notes

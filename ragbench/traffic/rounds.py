@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import BaseModel, ValidationError
 
@@ -64,6 +64,13 @@ class Decisions:
         if self.first[key] == self.second[key]:
             return "unsure" if self.first[key] is None else "agreed"
         return "disputed" if key not in self.third else "unsure" if self.third[key] is None else "settled"
+
+    def progress(self, items: list[Item]) -> dict[str, dict[str, int]]:
+        """For each thing asked, how many items are in each state."""
+        counts = {item.asks: dict.fromkeys(get_args(State), 0) for item in items}
+        for item in items:
+            counts[item.asks][self.state(item.key)] += 1
+        return counts
 
     def verdict(self, key: str) -> int | None:
         return {"agreed": self.first, "settled": self.third}.get(self.state(key), {}).get(key)

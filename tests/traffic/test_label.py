@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import polars
 import pytest
 from support import cli, read_jsonl, write_jsonl
 from traffic_logs import fill_sheet, read_sheet, traffic
@@ -154,6 +155,21 @@ def test_outputs_are_labelled_into_their_cases():
     label_all("outputs.jsonl", cases="cases.jsonl")
     [merged] = read_jsonl("cases.jsonl")
     assert merged["labels"]["correctness"] == 1 and merged["answer"] == "At nine."
+
+
+def test_a_scored_run_is_labelled_into_its_rows_and_stays_whole():
+    ragbench.score(write_jsonl("log.jsonl", [case("a")]), out="run")
+    label_all("run/cases.jsonl")
+    assert read_jsonl("log.jsonl")[0]["labels"] == {"helpfulness": 1, "faithfulness": 1}
+    assert ragbench.compare("run", "run")["paired"] == 1
+
+
+def test_a_sheet_may_come_back_sorted_and_as_a_workbook():
+    write_jsonl("cases.jsonl", [case("a")])
+    label()
+    fill_sheet(FIRST, truthful)
+    polars.DataFrame(read_sheet(FIRST)[::-1]).write_excel(SECOND.with_suffix(".xlsx"))
+    assert label().status == "done"
 
 
 def test_a_csv_file_is_left_as_it_is():
