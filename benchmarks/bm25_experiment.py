@@ -1,4 +1,4 @@
-"""The BM25 experiment on SciFact, whole process and with an empty cache, against rank-bm25 with ir-measures."""
+"""BM25 on SciFact, whole process, with an empty cache, against rank-bm25 with ir-measures."""
 
 import json
 import sys

@@ -13,7 +13,7 @@ import yaml
 from ragbench.api.result import Exit, Result
 from ragbench.api.run import plan_experiment
 from ragbench.api.run_result import DryRun, dry_run_of
-from ragbench.api.sweep_runs import SCORES, finished_settings
+from ragbench.api.sweep_runs import SCORES, SweepRunner
 from ragbench.config import Config, load_config
 from ragbench.files import PathLike, check_replaceable, to_json, whole_folder
 from ragbench.formats.run_folder import SUMMARY, default_folder
@@ -117,30 +117,24 @@ def _run(
 
     # Runs wait outside the folder's parent, so that a killed sweep leaves nothing there.
     with tempfile.TemporaryDirectory(prefix="ragbench-sweep-") as scratch:
-        finished = {}
-        for at, files in track(
-            finished_settings(experiments, criterion, workspace), "Settings", len(settings)
-        ):
-            scores, waiting = orjson.loads(files.pop(SCORES)), Path(scratch, str(at))
-            waiting.mkdir()
-            for name, content in files.items():
-                (waiting / name).write_bytes(content)
-            finished[at] = Finished(settings[at].values, orjson.loads(files[SUMMARY]), **scores)
-        summary, order = summarise(
-            base.name,
-            [finished[at] for at in sorted(finished)],
-            experiments[0].cases,
-            criterion,
-            workspace,
-            folder,
-        )
+        waiting = [Path(scratch, str(at)) for at in range(len(settings))]
+        runner = SweepRunner(experiments, criterion, workspace, waiting)
+        deque(track(runner.run(), "Settings", len(settings)), maxlen=0)
+        finished = list(map(_finished, settings, waiting))
+        summary, order = summarise(base.name, finished, experiments[0].cases, criterion, workspace, folder)
         with whole_folder(folder, SWEEP) as partial:
             for at, result in zip(order, summary["results"], strict=True):
-                shutil.move(Path(scratch, str(at)), partial / Path(result["run"]).relative_to(folder))
+                shutil.move(waiting[at], partial / Path(result["run"]).name)
             (partial / BEST).write_text(_winner(experiments[order[0]].config, criterion), encoding="utf-8")
             (partial / PAGE).write_text(sweep_page(summary), encoding="utf-8")
             (partial / SWEEP).write_bytes(to_json(summary, indent=True))
     return Sweep(summary)
+
+
+def _finished(setting: Setting, folder: Path) -> Finished:
+    run, scores = (orjson.loads((folder / name).read_bytes()) for name in (SUMMARY, SCORES))
+    (folder / SCORES).unlink()
+    return Finished(setting.values, run, **scores)
 
 
 def _winner(config: Config, criterion: Criterion) -> str:

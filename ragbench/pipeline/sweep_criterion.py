@@ -1,19 +1,21 @@
 """What a sweep ranks by, and each case's score on it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, starmap
+from statistics import fmean
 
 from ragbench.config import Config
 from ragbench.errors import RagbenchError
 from ragbench.metrics import METRICS, metric, pass_value, value_of
-from ragbench.model import Json, Reply, Row
+from ragbench.model import Json, Passage, Row
 from ragbench.pipeline.attempt import Attempt
-from ragbench.pipeline.experiment import Experiment
 from ragbench.pipeline.inputs import without_outputs
 from ragbench.pipeline.score_retrieval import RetrievalScorer
 from ragbench.pipeline.window import WindowRule
+from ragbench.retrieval.evidence import Locator
 from ragbench.retrieval.ir_measures_bridge import measures_named
 
 PASS_RATE = "pass_rate"
@@ -21,6 +23,7 @@ WINDOW_RECALL = "recall@window"
 
 # Five chunks of the default size.
 _DEFAULT_BUDGET = 4000
+_WITHIN_BUDGET = re.compile(r"recall@([1-9]\d{0,8})chars")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,75 +50,66 @@ class Criterion:
 
 def choose_criterion(config: Config, settings: Sequence[Config], has_gold: bool) -> Criterion:
     blocks = [each.retrieval for each in settings if each.retrieval and not each.system]
+    all_retrieve = len(blocks) == len(settings)
+    answers = any(each.generation or each.system for each in settings)
     chunking_varies = any(block.chunker != blocks[0].chunker for block in blocks)
     window_varies = len({(block.k, block.budget) for block in blocks}) > 1
-    answers = any(each.generation or each.system for each in settings)
-    unfair = " Chunking varies, and larger chunks give a larger window, which this favours."
-
-    def within(budget: int, reason: str) -> Criterion:
-        return Criterion(f"recall@{budget}chars", reason, budget, window_varies)
+    only_retrieval_varies = all(key.partition(".")[0] in ("retrieval", "corpus") for key in config.sweep)
 
     if config.rank_by:
-        asked = re.fullmatch(r"recall@([1-9]\d{0,8})chars", config.rank_by)
-        name = config.rank_by if asked else _checked_name(config, answers)
-        if metric(name).stage == "retrieval" and name != PASS_RATE and not has_gold:
-            raise RagbenchError(f'{config.where}: rank_by: {name} needs cases with "gold", and none has any.')
-        if asked:
-            if len(blocks) < len(settings):
-                raise RagbenchError(
-                    f'{config.where}: rank_by: {name} needs a "retrieval" block, and no "system".'
-                )
-            return within(int(asked[1]), "rank_by asks for it.")
-        same_budget = (
-            len({block.budget for block in blocks}) == 1 and blocks[0].budget and name == WINDOW_RECALL
-        )
-        return Criterion(
-            name, "rank_by asks for it." + (unfair if chunking_varies and not same_budget else "")
-        )
+        name, reason = _checked_name(config, answers, all_retrieve), "rank_by asks for it."
+    elif answers and not (only_retrieval_varies and has_gold and all_retrieve):
+        name, reason = PASS_RATE, "It covers the answers as well as the retrieval."
+    elif chunking_varies:
+        name = f"recall@{max(block.budget or 0 for block in blocks) or _DEFAULT_BUDGET}chars"
+        reason = "Chunking varies, and at a fixed k larger chunks would win by size alone."
+    elif window_varies:
+        name, reason = WINDOW_RECALL, "The window varies. A larger one never recalls less, so see the ties."
+    elif listed := measures_named((config.retrieval and config.retrieval.metrics) or []):
+        name, reason = listed[0].name, "It is the first of retrieval.metrics."
+    else:
+        name, reason = "ndcg@10", "It is the default when neither chunking nor the window varies."
 
-    only_retrieval = all(key.partition(".")[0] in ("retrieval", "corpus") for key in config.sweep)
-    if answers and not (only_retrieval and has_gold and len(blocks) == len(settings)):
-        return Criterion(PASS_RATE, "The answers are what varies." + (unfair if chunking_varies else ""))
-    if not has_gold:
-        raise RagbenchError(f'{config.where}: no case has "gold", so there is nothing to rank retrievers by.')
-    if chunking_varies:
-        budget = max(block.budget or 0 for block in blocks) or _DEFAULT_BUDGET
-        return within(budget, "Chunking varies, and at a fixed k larger chunks would win by size alone.")
-    if window_varies:
-        return Criterion(
-            WINDOW_RECALL, "The window varies. A larger one never recalls less, so see the ties."
-        )
-    listed = measures_named((config.retrieval and config.retrieval.metrics) or [])
-    if listed:
-        return Criterion(listed[0].name, "It is the first of retrieval.metrics.")
-    return Criterion("ndcg@10", "It is the default when neither chunking nor the window varies.")
+    if name != PASS_RATE and metric(name).stage == "retrieval" and not has_gold:
+        raise RagbenchError(f'{config.where}: no case has "gold", so settings cannot be ranked by {name}.')
+    if within := _WITHIN_BUDGET.fullmatch(name):
+        return Criterion(name, reason, int(within[1]), window_varies)
+    if chunking_varies and (window_varies or not blocks[0].budget or name != WINDOW_RECALL):
+        reason += " Chunking varies, so mind that larger chunks can win by size alone."
+    return Criterion(name, reason)
 
 
-def _checked_name(config: Config, answers: bool) -> str:
+def _checked_name(config: Config, answers: bool, retrieves: bool) -> str:
     name = config.rank_by or ""
-    entry = metric(name)
+    entry, where = metric(name), f"{config.where}: rank_by"
     if entry.better == "neither" or entry.percentile:
-        raise RagbenchError(f"{config.where}: rank_by: {name} is not a mean that has a better direction.")
+        raise RagbenchError(f"{where}: {name} is not a mean that has a better direction.")
     if entry.stage in ("generation", "checks", "controls") and not answers:
-        raise RagbenchError(f'{config.where}: rank_by: {name} needs answers. Add "generation" or "system".')
+        raise RagbenchError(f'{where}: {name} needs answers. Add "generation" or "system".')
+    if _WITHIN_BUDGET.fullmatch(name):
+        if not retrieves:
+            raise RagbenchError(f'{where}: {name} needs a "retrieval" block, and no "system".')
+        return name
     try:
         return name if name in (PASS_RATE, *METRICS) else measures_named([name])[0].name
     except RagbenchError as error:
-        raise RagbenchError(f"{config.where}: rank_by: {error} A sweep also takes pass_rate.") from None
+        raise RagbenchError(f"{where}: {error} A sweep also takes pass_rate and recall@4000chars.") from None
 
 
 def recall_within(
-    budget: int, experiment: Experiment, rankings: Iterator[tuple[Row, Reply]]
-) -> Iterator[tuple[str, float]]:
-    """Each ranking's recall in its first `budget` characters, with the last passage cut to fit."""
+    budget: int, rankings: Iterable[tuple[Row, list[Passage]]], locator: Locator
+) -> dict[str, float]:
+    """Each case's recall in its rankings' first `budget` characters, with the last passage cut to fit."""
 
-    def attempt(case: Row, reply: Reply) -> Attempt:
-        passages = reply.contexts or []
+    def attempt(case: Row, passages: list[Passage]) -> Attempt:
         reached = sum(end < budget for end in accumulate(len(each.text or "") for each in passages)) + 1
-        return Attempt(replace(without_outputs(case), contexts=passages[:reached], error=reply.error))
+        return Attempt(replace(without_outputs(case), contexts=passages[:reached]))
 
-    window = WindowRule(budget=budget, cut_last=True)
-    scorer = RetrievalScorer(experiment.inputs.locator, measures_named([WINDOW_RECALL]), window)
-    for scored in scorer.score((attempt(*pair) for pair in rankings), whole_run=False):
+    scorer = RetrievalScorer(
+        locator, measures_named([WINDOW_RECALL]), WindowRule(budget=budget, cut_last=True)
+    )
+    repeats = defaultdict(list)
+    for scored in scorer.score(starmap(attempt, rankings), whole_run=False):
         if (recall := scored.measures.get(WINDOW_RECALL)) is not None:
-            yield scored.row.id, recall
+            repeats[scored.row.id].append(recall)
+    return {name: fmean(values) for name, values in repeats.items()}

@@ -1,16 +1,18 @@
 """The retrieval of a sweep's settings. Those that differ only in what follows it share one search."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from ragbench.cache import digest
-from ragbench.model import Json, Query, Reply, Row
+from ragbench.model import Json, Query, Reply
 from ragbench.pipeline.attempt import Attempt
 from ragbench.pipeline.experiment import Experiment
+from ragbench.pipeline.sweep_criterion import Criterion, recall_within
 from ragbench.retrieval.chunkers import Span
 from ragbench.retrieval.searcher import build_searcher
 from ragbench.workspace import Workspace
+
+Replies = dict[tuple[str, int], Reply]  # by case id and repeat
 
 _DEEPEST = 10_000
 
@@ -19,7 +21,7 @@ _DEEPEST = 10_000
 class Searched:
     """A finished search that stands in for the searcher. It pickles, so a cluster can grade it."""
 
-    replies: dict[tuple[str, int], Reply]  # by case id and repeat
+    replies: Replies
     spans: dict[str, list[Span] | None]  # of the documents that hold gold
     identity: Json
     notes: list[str]
@@ -33,66 +35,81 @@ class Searched:
         return self.spans.get(doc_id)
 
 
-def search_key(experiment: Experiment) -> str:
-    """Equal for settings whose rankings are the same."""
-    retrieval = experiment.config.retrieval
-    ranks_by = retrieval and [
-        getattr(retrieval, key) for key in ("chunker", "retriever", "reranker", "titles", "precision")
-    ]
-    return digest(repr(ranks_by), experiment.retrieves, id(experiment.inputs), experiment.config.repeats)
-
-
-@dataclass
 class SharedSearch:
     """Building it checks the retriever's settings, and does no long work."""
 
-    experiment: Experiment
-    workspace: Workspace
-    _by_depth: dict[int, dict[tuple[str, int], Reply]] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        retrieval = self.experiment.config.retrieval
+    def __init__(self, experiment: Experiment, workspace: Workspace) -> None:
+        retrieval = experiment.config.retrieval
         assert retrieval is not None
+        self.chunker = retrieval.chunker
+        self._experiment = experiment
         # Its notes and counts belong to its own settings' reports alone.
-        self.workspace = replace(self.workspace, notes=[], reused=Counter(), computed=Counter())
+        self._workspace = replace(workspace, notes=[], reused=Counter(), computed=Counter())
         fastest = retrieval.model_copy(update={"precision": retrieval.precision or "fastest"})
-        self.searcher = build_searcher(fastest, self.experiment.inputs.corpus, self.workspace)
+        self.searcher = build_searcher(fastest, experiment.inputs.corpus, self._workspace)
+        self._by_depth: dict[int, Replies] = {}
 
     def at(self, depth: int) -> Searched:
-        locator, workspace = self.experiment.inputs.locator, self.workspace
-        replies = self._replies(depth)
-        located = (item for case in self.experiment.cases for item in case.gold if not item.by_id)
+        replies, locator, workspace = self._replies(depth), self._experiment.inputs.locator, self._workspace
+        located = (item for case in self._experiment.cases for item in case.gold if not item.by_id)
         docs = {place.doc for item in located for place in locator.locate(item).places}
         spans = {doc: self.searcher.chunk_spans(doc) for doc in docs}
-        counts = workspace.reused.copy(), workspace.computed.copy()
-        workspace.reused.clear()
-        workspace.computed.clear()
+        counts = workspace.reused, workspace.computed
+        workspace.reused, workspace.computed = Counter(), Counter()
         return Searched(replies, spans, self.searcher.identity, list(workspace.notes), *counts)
 
-    def filling(self, budget: int, depth: int) -> Iterator[tuple[Row, Reply]]:
-        """Rankings from at least `depth`, deepened until each holds `budget` characters or has run out."""
-
-        def falls_short(reply: Reply) -> bool:
-            passages = reply.contexts or []
-            return len(passages) == depth and 0 < sum(len(each.text or "") for each in passages) < budget
-
-        while depth < _DEEPEST and any(map(falls_short, self._replies(depth).values())):
+    def recall_within(self, criterion: Criterion, setting: Experiment) -> dict[str, float] | None:
+        """Each case's recall within the criterion's budget, if it has one."""
+        budget, k, depth = criterion.budget, None, setting.depth
+        if budget is None:
+            return None
+        if criterion.within_own_window:
+            budget = min(budget, setting.window.budget or budget)
+            k = None if setting.window.budget else setting.window.k
+        while k is None and depth < _DEEPEST and self._falls_short(budget, depth):
             depth *= 3
-        return self.rankings(depth)
+        cases = {case.id: case for case in setting.cases}
+        rankings = (
+            (cases[name], (reply.contexts or [])[:k]) for (name, _), reply in self._replies(depth).items()
+        )
+        return recall_within(budget, rankings, setting.inputs.locator)
 
-    def rankings(self, depth: int) -> Iterator[tuple[Row, Reply]]:
-        cases = {case.id: case for case in self.experiment.cases}
-        return ((cases[name], reply) for (name, _), reply in self._replies(depth).items())
-
-    def release(self) -> None:
+    def make_way_for(self, following: "SharedSearch") -> None:
+        """Memory follows one search and one chunking, however many the sweep has."""
         self._by_depth.clear()
+        if following.chunker != self.chunker:
+            self.searcher.drop_indexes()
 
-    def _replies(self, depth: int) -> dict[tuple[str, int], Reply]:
+    def _falls_short(self, budget: int, depth: int) -> bool:
+        """Whether a deeper search could add to some ranking's first `budget` characters."""
+        rankings = (reply.contexts or [] for reply in self._replies(depth).values())
+        full = (passages for passages in rankings if len(passages) == depth)
+        return any(0 < sum(len(each.text or "") for each in passages) < budget for passages in full)
+
+    def _replies(self, depth: int) -> Replies:
         if depth not in self._by_depth:
-            repeats = range(self.experiment.config.repeats)
-            queries = [Attempt(case, repeat).query for case in self.experiment.cases for repeat in repeats]
+            repeats = range(self._experiment.config.repeats)
+            queries = [Attempt(case, repeat).query for case in self._experiment.cases for repeat in repeats]
             replies = self.searcher.search(queries, depth)
             self._by_depth[depth] = {
                 (q.id, q.repeat): reply for q, reply in zip(queries, replies, strict=True)
             }
         return self._by_depth[depth]
+
+
+def shared_searches(
+    experiments: Sequence[Experiment], workspace: Workspace
+) -> dict[int, SharedSearch | None]:
+    """Each setting's search, by its place. Those that share a chunking or a search follow each other."""
+    groups: defaultdict[str, defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for at, experiment in enumerate(experiments):
+        block = dict(experiment.config.retrieval or {})
+        search = [block.get(key) for key in ("retriever", "reranker", "titles", "precision")]
+        context = experiment.retrieves, id(experiment.inputs), experiment.config.repeats
+        groups[repr(block.get("chunker"))][repr((search, context))].append(at)
+    searches: dict[int, SharedSearch | None] = {}
+    for chunking in groups.values():
+        for places in chunking.values():
+            first = experiments[places[0]]
+            searches |= dict.fromkeys(places, SharedSearch(first, workspace) if first.retrieves else None)
+    return searches

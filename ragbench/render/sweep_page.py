@@ -10,7 +10,7 @@ from ragbench.render import sweep_view
 from ragbench.render.numbers import number
 from ragbench.render.pages import render_page
 
-_MOST_COLOURS = 6
+_TONES = ("accent", "warn", "good", "violet", "bad", "teal")
 _MOST_METRICS = 4
 _COSTS = {
     "window_characters": ("Quality against window size", "Mean characters in the window"),
@@ -28,7 +28,7 @@ def sweep_page(sweep: Json) -> str:
             "cells": sweep_view.cells(result, keys),
             "label": sweep_view.label(result, keys),
             "link": f"{Path(result['run']).name}/report.html",
-            "series": series.index(sweep_view.cells(result, coloured_by)[0]) if series else 0,
+            "tone": _TONES[series.index(sweep_view.cells(result, coloured_by)[0]) if series else 0],
         }
         for rank, result in enumerate(results, 1)
     ]
@@ -48,7 +48,11 @@ def sweep_page(sweep: Json) -> str:
         rows=rows,
         metrics=metrics[:_MOST_METRICS],
         plots=plots,
-        legend=[f"{heading} {value}" for heading in coloured_by.values() for value in series],
+        legend=[
+            (f"{name}={value}", _TONES[at])
+            for name in coloured_by.values()
+            for at, value in enumerate(series)
+        ],
     )
 
 
@@ -60,7 +64,7 @@ def _series(results: list[Json], keys: dict[str, str]) -> tuple[dict[str, str], 
 
     for key in sorted(keys, key=holds_numbers):
         values = list(dict.fromkeys(sweep_view.cells(result, {key: ""})[0] for result in results))
-        if 1 < len(values) <= _MOST_COLOURS:
+        if 1 < len(values) <= len(_TONES):
             return {key: keys[key]}, values
     return {}, []
 
@@ -84,7 +88,9 @@ def _plot(rows: list[Json], cost: str, name: str) -> Json | None:
     def y(value: float) -> float:
         return round(100 * (top - value) / (top - bottom), 2)
 
-    ticks = list(_round_numbers(left, right)) or [float(f"{rows[0][cost]:.2g}")]
+    ticks = list(_round_numbers(left, right))
+    if len(ticks) < 2:
+        ticks = [float(f"{end:.2g}") for end in (left * 1.1, right / 1.1)]
     levels = [bottom + step * at for at in range(round((top - bottom) / step) + 1)]
     return {
         "x_ticks": [(x(tick), f"{tick:,g}") for tick in ticks[:: math.ceil(len(ticks) / 5)]],

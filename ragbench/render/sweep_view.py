@@ -39,7 +39,7 @@ def cells(result: Json, keys: dict[str, str]) -> list[str]:
 
 
 def label(result: Json, keys: dict[str, str]) -> str:
-    return ", ".join(f"{keys[key]} {value_text(value)}" for key, value in result["settings"].items())
+    return ", ".join(f"{keys[key]}={value_text(value)}" for key, value in result["settings"].items())
 
 
 def finding(sweep: Json) -> str:
@@ -52,7 +52,7 @@ def finding(sweep: Json) -> str:
     if tied == len(others):
         return f"{opening} Every gap may be noise."
     if tied:
-        return f"{opening} {counted(tied, 'other')} cannot be told from it."
+        return f"{opening} Its lead over {counted(tied, 'other')} may be noise."
     return f"{opening} Its lead over each of the others is more than noise."
 
 

@@ -55,8 +55,8 @@ class Bm25(Settings):
         from ragbench.retrieval.term_index import TermIndex
 
         chunks, analyse = source.chunks, Analyser(self.language or "english", self.prefix or 0)
-        index = source.workspace.once(
-            ("term index", chunks.fingerprint, self.language, self.prefix),
+        index = chunks.index(
+            ("terms", self.language, self.prefix),
             lambda: TermIndex(track(chunks, "Indexing", len(chunks)), analyse),
         )
 
@@ -99,7 +99,7 @@ class Bm25Okapi(Settings):
             texts = (split(text) or [""] for text in track(chunks, "Indexing", len(chunks)))
             return BM25Okapi(texts, k1=self.k1, b=self.b, epsilon=self.epsilon)
 
-        index = source.workspace.once((self, chunks.fingerprint), build)
+        index = chunks.index(self, build)
 
         def score(question: str) -> "tuple[np.ndarray, np.ndarray]":
             terms = split(question)

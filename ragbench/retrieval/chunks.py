@@ -3,8 +3,9 @@
 import hashlib
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
+from typing import Any, TypeVar
 
 from ragbench.cache import digest
 from ragbench.errors import RagbenchError
@@ -14,6 +15,8 @@ from ragbench.retrieval.chunkers import ChunkerSettings, PythonChunker, Span, Sp
 from ragbench.retrieval.reuse import code_version
 from ragbench.workspace import Workspace
 
+T = TypeVar("T")
+
 
 class Chunks:
     """Indexing gives the text that a chunk is searched by."""
@@ -22,6 +25,7 @@ class Chunks:
         self._documents = list(corpus.values())
         self._owners, self._starts, self._ends = table[0::3], table[1::3], table[2::3]
         self._titles = titles
+        self._indexes: dict[Hashable, Any] = {}
         self.fingerprint = digest(corpus_hash, hashlib.sha256(table).hexdigest(), titles)
 
     def __len__(self) -> int:
@@ -34,6 +38,15 @@ class Chunks:
 
     def __iter__(self) -> Iterator[str]:
         return map(self.__getitem__, range(len(self)))
+
+    def index(self, key: Hashable, build: Callable[[], T]) -> T:
+        """Something large that is built from these chunks, and shared until `drop_indexes`."""
+        if key not in self._indexes:
+            self._indexes[key] = build()
+        return self._indexes[key]
+
+    def drop_indexes(self) -> None:
+        self._indexes.clear()
 
     def id(self, row: int) -> str:
         """`doc#0`, `doc#1`..., or the document's own id for a chunk that holds all of it."""

@@ -111,13 +111,13 @@ class _DenseSearch:
         return outputs
 
     def _passages(self) -> "Outputs":
-        return self._workspace.once(self._vectors_key, lambda: self._embed(self._chunks, "passage"))
+        return self._chunks.index(self._vectors_key, lambda: self._embed(self._chunks, "passage"))
 
     def _vector_index(self) -> "VectorIndex":
         from ragbench.retrieval.vector_index import VectorIndex
 
         shape: dict[str, Any] = self._index.model_dump(exclude={"ef_search", "nprobe"})
-        return self._workspace.once(
+        return self._chunks.index(
             digest(self._vectors_key, shape), lambda: VectorIndex(self._passages().values, **shape)
         )
 

@@ -16,12 +16,16 @@ from ragbench.retrieval.source import Source
 from ragbench.settings import Settings
 
 
+def _default_pair() -> list["RetrieverSettings"]:
+    return [Bm25(), Dense()]
+
+
 class Hybrid(Settings):
     """Fuses the rankings of any retrievers."""
 
     type: Literal["hybrid"] = "hybrid"
     retrievers: list["RetrieverSettings"] = Field(
-        default_factory=lambda: [Bm25(), Dense()], min_length=2, description="By default bm25 and dense."
+        default_factory=_default_pair, min_length=2, description="By default bm25 and dense."
     )
     fusion: Literal["rrf", "weighted"] = Field(
         "rrf", description="Add reciprocal ranks, or scores scaled from 0 to 1 within each ranking."

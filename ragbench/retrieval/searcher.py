@@ -48,6 +48,11 @@ class Searcher:
         """Where a document was cut, or None when that is not known."""
         return self._source.chunks.spans(doc_id) if self._retriever.reads_chunks else None
 
+    def drop_indexes(self) -> None:
+        """Free the memory of every index over this chunking. A later search builds what it needs again."""
+        if self._retriever.reads_chunks:
+            self._source.chunks.drop_indexes()
+
     def _reply(self, ranking: Ranking) -> Reply:
         passages = list(map(self._source.passage, ranking.items, ranking.scores))
         latency = ranking.latency_ms and round(ranking.latency_ms, 3)

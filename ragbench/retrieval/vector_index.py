@@ -26,7 +26,7 @@ def _hnsw(vectors: np.ndarray, m: int, ef_construction: int) -> Any:
 
 def _ivf(vectors: np.ndarray, nlist: int | None) -> Any:
     lists = nlist or round(math.sqrt(len(vectors)))
-    index = faiss.index_factory(vectors.shape[1], f"IVF{lists},Flat", faiss.METRIC_INNER_PRODUCT)
+    index: Any = faiss.index_factory(vectors.shape[1], f"IVF{lists},Flat", faiss.METRIC_INNER_PRODUCT)
     index.cp.min_points_per_centroid = 1  # the measured loss says more than FAISS's warning
     index.train(vectors)
     index.add(vectors)

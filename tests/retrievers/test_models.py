@@ -5,6 +5,7 @@ import shutil
 import string
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from ragbench import RagbenchError
 from ragbench.retrieval.embedders import EmbedderSettings
 from ragbench.workspace import open_workspace
 
-pytest.importorskip("onnxruntime")
+pytestmark = pytest.mark.skipif(not find_spec("onnxruntime"), reason='needs the "models" extra')
 TEXTS = [*ANIMALS.values(), "", "  Łódź 商店 [SEP] café ", "long " * 200]
 
 
@@ -147,7 +148,8 @@ def test_a_missing_extra_names_its_install_command(monkeypatch):
         Search(ANIMALS, "cat", retriever="dense")
 
 
-def test_a_sweep_names_its_precision_and_a_repeat_loads_no_model(models):
+def test_a_sweep_names_its_precision_and_a_repeat_loads_no_model(models, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
     config = {
         "corpus": [{"id": name, "text": text} for name, text in ANIMALS.items()],
         "cases": [{"question": text, "gold": [name]} for name, text in ANIMALS.items()],
@@ -155,9 +157,10 @@ def test_a_sweep_names_its_precision_and_a_repeat_loads_no_model(models):
         "sweep": {"retrieval.retriever.type": ["bm25", "dense", "hybrid"]},
     }
     script = (
-        "import json, sys, ragbench; sweep = ragbench.sweep(json.loads(sys.argv[1])); "
-        "print(sweep.precision, *(name in sys.modules for name in ('onnxruntime', 'torch')))"
+        "import json, os, sys, ragbench; sweep = ragbench.sweep(json.loads(sys.argv[1])); "
+        "print(sweep.precision, *(name in sys.modules for name in ('onnxruntime', 'torch')), "
+        "os.environ.get('ORT_DISABLE_TELEMETRY'))"
     )
     command = [sys.executable, "-c", script, json.dumps(config)]
     printed = [subprocess.check_output(command, encoding="utf-8").split() for _ in range(2)]
-    assert printed == [["int8", "True", "False"], ["int8", "False", "False"]]
+    assert printed == [["int8", "True", "False", "1"], ["int8", "False", "False", "None"]]

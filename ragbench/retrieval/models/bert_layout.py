@@ -15,7 +15,7 @@ Task = Literal["embed", "rerank"]
 # A graph with its weights must fit in one protobuf message of 2 GB.
 _MOST_BYTES = 1_500_000_000
 _PLAIN_CONFIG = {"hidden_act": "gelu", "position_embedding_type": "absolute", "is_decoder": False}
-_PLAIN_TRANSFORMER = {
+_PLAIN_TRANSFORMER: dict[str, list[object]] = {
     "do_lower_case": [False],
     "transformer_task": ["feature-extraction", "sequence-classification"],
     "module_output_name": ["token_embeddings", "scores"],

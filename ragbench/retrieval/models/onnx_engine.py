@@ -4,10 +4,11 @@ Each call takes one text on one core. No work goes on padding, the cores never w
 text's result does not depend on which texts came with it.
 """
 
+import os
 import time
+from typing import Any
 
 import numpy as np
-import onnxruntime
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
@@ -18,32 +19,36 @@ from ragbench.retrieval.models.output import Input, Output
 from ragbench.retrieval.ranking import milliseconds_since
 
 
+def _session(graph: bytes) -> Any:
+    # ONNX Runtime reports to its maker from the moment that it is imported, unless this is set first.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
 class OnnxEngine:
     def __init__(self, files: ModelFiles, layout: BertLayout, max_tokens: int | None, int8: bool) -> None:
         self._layout = layout
         self._tokenizer = Tokenizer.from_file(str(files.folder / "tokenizer.json"))
         self._tokenizer.no_padding()
-        self._max_tokens = max_tokens or layout.max_tokens
-        self._tokenizer.enable_truncation(self._max_tokens)
+        self._tokenizer.enable_truncation(max_tokens or layout.max_tokens)
         saved = load_file(files.folder / "model.safetensors")
         weights = {name.removeprefix("bert."): value for name, value in saved.items()}
         self._head = {
             name: value for name, value in weights.items() if name.startswith(("pooler", "classifier"))
         }
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        graph = bert_graph(files.json("config.json"), weights, int8)
-        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._session = _session(bert_graph(files.json("config.json"), weights, int8))
 
     def __call__(self, inputs: list[Input], kind: str, prompt: str) -> list[Output]:
         return [self._run(prompt + each) if isinstance(each, str) else self._run(*each) for each in inputs]
 
-    def _run(self, *texts: str) -> Output:
+    def _run(self, text: str, second: str | None = None) -> Output:
         began = time.perf_counter()
-        encoding = self._tokenizer.encode(*texts)
+        encoding = self._tokenizer.encode(text, second)
         columns = np.array([[encoding.ids], [encoding.type_ids], [range(len(encoding))]], np.int64)
         states = self._session.run(None, dict(zip(INPUTS, columns, strict=True)))[0][0]
         return Output(self._pool(states), bool(encoding.overflowing), milliseconds_since(began))
