@@ -28,6 +28,8 @@ _NUMBER = (
 _WHICH_IS_NOT = r"(?i)\b(?:what|which|who|where)(?: (?!if |when |that )[\w-]+){0,12}?(?:n['’]t| not| never)\b"
 _NEGATION = r"(?i)\b(?:not?|nor|none|never|cannot|without|except)\b|n['’]t\b"
 
+_TABLE_RULE = re.compile(r" ?\r?\n\|[ :]{0,2}---")
+
 
 @dataclass(frozen=True, slots=True)
 class _Sentence:
@@ -37,7 +39,7 @@ class _Sentence:
     # Its words and those of the sentence before, which often names what "it" stands for.
     nearby: frozenset[str]
     has_number: bool
-    # A heading or a question announces an answer without giving one.
+    # A heading, a table's header or a question announces an answer without giving one.
     announces: bool
 
 
@@ -86,6 +88,7 @@ def _best_sentence(question: str, asked: list[str], passages: list[Passage]) -> 
     def share(held: frozenset[str]) -> float:
         return math.fsum(weights[word] for word in held & wanted) / whole
 
+    # These weights were chosen on half of the articles of the SQuAD 2.0 sample, and checked on the rest.
     scored = []
     for number, passage in enumerate(window, 1):
         on_topic = share(frozenset().union(*(sentence.words for sentence in passage)))
@@ -100,18 +103,22 @@ def _best_sentence(question: str, asked: list[str], passages: list[Passage]) -> 
 @lru_cache(maxsize=2048)
 def _sentences(text: str) -> list[_Sentence]:
     sentences: list[_Sentence] = []
+    columns: list[str] = []
     for start, end in sentence_spans(text):
         quote = text[item_marker_end(text, start) : end].strip("| ")
-        held = content_words(quote)
-        if held:
-            sentences.append(
-                _Sentence(
-                    quote,
-                    frozenset(held),
-                    frozenset(pairwise(held)),
-                    frozenset(held).union(sentences[-1].words if sentences else ()),
-                    has_number=bool(re.search(_NUMBER, quote)),
-                    announces=text[start] == "#" or quote.rstrip("*_").endswith(("?", "？")),
-                )
+        if not (held := content_words(quote)):
+            continue
+        # A table's rows are read with the words of its header.
+        is_header = bool(_TABLE_RULE.match(text, end))
+        columns = held if is_header else columns if text[start] == "|" else []
+        sentences.append(
+            _Sentence(
+                quote,
+                frozenset(held + columns),
+                frozenset(pairwise(held)),
+                frozenset(held + columns).union(sentences[-1].words if sentences else ()),
+                has_number=bool(re.search(_NUMBER, quote)),
+                announces=is_header or text[start] == "#" or quote.rstrip("*_").endswith(("?", "？")),
             )
+        )
     return sentences

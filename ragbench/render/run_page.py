@@ -54,7 +54,7 @@ def _recall_chart(summary: Json) -> str | None:
         x_label="k, the number of passages" + (" (shaded: this run's window)" if k in cutoffs else ""),
         rules=rules,
         shaded=cutoffs.index(k) if k in cutoffs else None,
-        bottom=max(floor for floor in (0, 0.2, 0.4, 0.6) if floor <= max(lowest - 0.05, 0)),
+        bottom=max(floor for floor in (0, 0.2, 0.4, 0.6) if floor <= max(lowest - 0.02, 0)),
     )
 
 

@@ -22,6 +22,11 @@ def answer(question, *texts, **settings):
             "We sell boats. Refunds arrive in 5 days.",
             "Refunds arrive in 5 days.",
         ),
+        (
+            "What is the adult fare to Hesk?",
+            "| Route | Adult fare |\n|---|---|\n| Orrin | £6 |\n| Hesk | £11 |",
+            "Hesk | £11",
+        ),
         ("商店几点开门？", "周日休息！商店九点开门。", "商店九点开门。"),
         (
             "Когда открывается музей?",
