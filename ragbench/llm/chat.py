@@ -49,7 +49,7 @@ class ChatClient:
         self._workspace = workspace
         self._ledger = ledger_of(workspace)
         self._protocol = PROTOCOLS[endpoint.type]
-        self._service = None if workspace.dry_run else Service(endpoint, self._protocol.path)
+        self._service = None if workspace.dry_run else Service(endpoint, self._protocol.path, workspace)
         self._identity = digest(endpoint.identity, endpoint.url, endpoint.max_tokens)
         self._refused: frozenset[str] = frozenset()
         self._planned: set[str] = set()

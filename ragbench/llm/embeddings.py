@@ -19,7 +19,7 @@ class EmbeddingClient:
     def __init__(self, endpoint: EmbeddingEndpoint, workspace: Workspace) -> None:
         self.endpoint = endpoint
         self._ledger = ledger_of(workspace)
-        self._service = None if workspace.dry_run else Service(endpoint, "/embeddings")
+        self._service = None if workspace.dry_run else Service(endpoint, "/embeddings", workspace)
 
     def embed(self, texts: Sequence[str]) -> Iterator[list[float]]:
         """One vector for each text, in order, as the requests complete. A dry run gives `[1.0]` for each."""

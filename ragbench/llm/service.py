@@ -10,6 +10,7 @@ from ragbench.errors import CaseError, RagbenchError
 from ragbench.llm.settings import Endpoint
 from ragbench.llm.transport import Response, Transport, origin, passing_fault
 from ragbench.model import Json
+from ragbench.workspace import Workspace
 
 _NO_CREDIT = (
     r"insufficient_quota|credit.balance|billing_error|billing_not_active|budget_exceeded"
@@ -62,7 +63,7 @@ class _Pace:
 
 
 class Service:
-    def __init__(self, endpoint: Endpoint, path: str) -> None:
+    def __init__(self, endpoint: Endpoint, path: str, workspace: Workspace) -> None:
         self._endpoint = endpoint
         base, mark, query = endpoint.url.partition("?")
         base = base.rstrip("/").removesuffix(path)
@@ -83,6 +84,8 @@ class Service:
             concurrency=endpoint.concurrency,
             secrets=[key or "", *extra.values(), *(value.split()[-1] for value in extra.values())],
         )
+        # After Ctrl-C or an error, threads that wait their turn must not go on spending.
+        workspace.on_close.append(lambda: self._transport.stop("The command has ended."))
         self._requests = _Pace(endpoint.requests_per_minute)
         self._tokens = _Pace(endpoint.tokens_per_minute)
         self._failures_in_a_row = 0

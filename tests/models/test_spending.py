@@ -35,7 +35,7 @@ def test_usage_and_cost_are_counted_and_a_rerun_makes_no_call(endpoint):
     assert len(endpoint.requests) == 10
     assert (again.usage["calls"], again.usage["cached"], again.usage["cost"]) == (0, 10, 0)
     assert same_cases == cases
-    assert "judge-2026-01-01" in again.usage["models"]
+    assert "judge-2026-01-01" in again.manifest["called_models"]
 
 
 @pytest.mark.parametrize(
@@ -146,6 +146,21 @@ def test_killed_after_7_of_10_calls_the_rerun_makes_3(endpoint):
     killed.set()
     assert cli(*command).returncode == 0
     assert len(endpoint.requests) - 8 == 3
+
+
+def test_an_interrupted_run_sends_nothing_more(endpoint):
+    asked = threading.Event()
+    endpoint.respond = lambda request: asked.set() or Raw(429, "", {"retry-after": 100})
+    with subprocess.Popen(
+        [*RAGBENCH, *score_command(ROWS, judge_at(endpoint, "helpfulness", concurrency=2))]
+    ) as process:
+        assert asked.wait(120)
+        process.terminate()
+        try:
+            assert process.wait(60) != 0
+        finally:
+            process.kill()
+    assert len(endpoint.requests) <= 2
 
 
 def varied_verdict(request):
