@@ -23,6 +23,7 @@ from ragbench.model import Json
 from ragbench.pipeline.experiment import Experiment
 from ragbench.pipeline.sweep_criterion import Criterion, choose_criterion
 from ragbench.pipeline.sweep_grid import Setting, expand
+from ragbench.pipeline.sweep_search import shared_searches
 from ragbench.pipeline.sweep_summary import BEST, PAGE, SWEEP, Finished, summarise
 from ragbench.progress import track
 from ragbench.traffic.holdout import guard_holdout
@@ -85,8 +86,9 @@ def sweep(
         criterion = choose_criterion(base, [setting.config for setting in settings], has_gold)
         experiments = [_checked(plan, criterion) for plan in plans]
         if dry_run:
-            for experiment in experiments:
-                deque(experiment.graded(), maxlen=0)
+            for at, search in shared_searches(experiments, workspace).items():
+                experiments[at].searcher = search and search.searcher
+                deque(experiments[at].graded(), maxlen=0)
             return dry_run_of(experiments[0].evaluation, [])
         # The base config holds every swept prompt, and a holdout's use is recorded once.
         for path, cases in {each.inputs.cases_path: each.cases for each in experiments}.items():

@@ -122,7 +122,7 @@ class TokenChunker(_Sized):
     )
 
     def definition(self, workspace: Workspace) -> str:
-        from ragbench.retrieval.models.files import tokenizer_json
+        from ragbench.llm.model_files import tokenizer_json
 
         return tokenizer_json(self.tokenizer, workspace)
 

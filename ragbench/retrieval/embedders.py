@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     import numpy as np
 
     from ragbench.llm.embeddings import EmbeddingClient
+    from ragbench.llm.model_files import ModelFiles
     from ragbench.retrieval.models.cached import Inputs, Outputs
-    from ragbench.retrieval.models.files import ModelFiles
     from ragbench.retrieval.models.output import Input, Output
 
 Kind = Literal["query", "passage"]

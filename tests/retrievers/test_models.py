@@ -5,13 +5,17 @@ import shutil
 import string
 import subprocess
 import sys
+from contextlib import nullcontext
 from importlib.util import find_spec
 
 import numpy as np
 import pytest
 from searching import ANIMALS, Search
+from support import read_jsonl
 
+import ragbench
 from ragbench import RagbenchError
+from ragbench.parallel import processes
 from ragbench.retrieval.embedders import EmbedderSettings
 from ragbench.workspace import open_workspace
 
@@ -164,3 +168,24 @@ def test_a_sweep_names_its_precision_and_a_repeat_loads_no_model(models, monkeyp
     command = [sys.executable, "-c", script, json.dumps(config)]
     printed = [subprocess.check_output(command, encoding="utf-8").split() for _ in range(2)]
     assert printed == [["int8", "True", "False", "1"], ["int8", "False", "False", "None"]]
+
+
+def test_worker_processes_give_the_results_of_one_process(models, monkeypatch):
+    config = {
+        "corpus": [{"id": name, "text": text} for name, text in ANIMALS.items()],
+        "cases": [{"question": text[:20], "gold": [{"quote": text[-9:]}]} for text in ANIMALS.values()],
+        "retrieval": {
+            "retriever": {"type": "dense", "model": str(models / "bare")},
+            "reranker": {"model": str(models / "cross"), "depth": 3},
+        },
+        "sweep": {"retrieval.chunker.size": [20, 50]},
+    }
+    here = ragbench.sweep(config)
+    monkeypatch.setenv("RAGBENCH_CACHE", "other")
+    monkeypatch.setattr("ragbench.workspace.ray_cluster", lambda address: nullcontext(processes()))
+    spread = ragbench.sweep(config, ray="processes")
+    assert spread.reuse == here.reuse
+    for one, other in zip(here.results, spread.results, strict=True):
+        assert (one["settings"], one["metrics"]) == (other["settings"], other["metrics"])
+        ours, theirs = (read_jsonl(f"{each['run']}/cases.jsonl") for each in (one, other))
+        assert [case["contexts"] for case in ours] == [case["contexts"] for case in theirs]

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Literal
 
+from ragbench.llm.model_files import ModelFiles
 from ragbench.model import Json
-from ragbench.retrieval.models.files import ModelFiles
 
 Task = Literal["embed", "rerank"]
 

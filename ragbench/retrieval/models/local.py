@@ -9,10 +9,10 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from ragbench.errors import RagbenchError, describe, require_extra
+from ragbench.llm.model_files import ModelFiles, locate
 from ragbench.model import Json
 from ragbench.parallel import SERIAL, batched, ordered_map, threads
 from ragbench.retrieval.models.bert_layout import BertLayout, Task, bert_layout
-from ragbench.retrieval.models.files import ModelFiles, locate
 from ragbench.retrieval.models.output import Input, Output
 from ragbench.retrieval.models.settings import LocalModelSettings
 from ragbench.workspace import Workspace

@@ -12,9 +12,9 @@ import numpy as np
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
+from ragbench.llm.model_files import ModelFiles
 from ragbench.retrieval.models.bert_graph import INPUTS, bert_graph
 from ragbench.retrieval.models.bert_layout import BertLayout
-from ragbench.retrieval.models.files import ModelFiles
 from ragbench.retrieval.models.output import Input, Output
 from ragbench.retrieval.ranking import milliseconds_since
 

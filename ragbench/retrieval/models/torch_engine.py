@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
+from ragbench.llm.model_files import ModelFiles
 from ragbench.retrieval.models.bert_layout import Task
-from ragbench.retrieval.models.files import ModelFiles
 from ragbench.retrieval.models.output import Input, Output
 from ragbench.retrieval.ranking import milliseconds_since
 
