@@ -81,7 +81,7 @@ def _faithfulness(settings: GraderSettings, workspace: Workspace, citations: Cit
         return Grader(identity, partial(grade_faithfulness, citations=citations), threshold=threshold)
     require_extra("models", "transformers", "graders.nli")
     from ragbench.grading.faithfulness.nli import NliGrader
-    from ragbench.retrieval.models.files import locate
+    from ragbench.llm.model_files import locate
 
     files = locate(nli.model, nli.revision, workspace)
     identity |= {"model": nli.model, "revision": files.revision, "label": nli.label}
