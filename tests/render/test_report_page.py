@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from fake_endpoint import FakeEndpoint, usual_reply
 from support import ROOT
 
 import ragbench
@@ -192,3 +193,21 @@ def test_the_trend_draws_each_run_and_says_what_changed(visit):
         page.locator("#runs a").first.evaluate("link => link.href")
         == Path("k #5/report.html").resolve().as_uri()
     )
+
+
+def test_a_judges_usage_and_its_errors_are_shown(visit):
+    rows = [
+        {"id": word, "question": "When?", "contexts": ["At nine."], "answer": f"At nine, {word}."}
+        for word in ("alpha", "omega")
+    ]
+    with FakeEndpoint(
+        lambda request: "no verdict" if "omega" in request.text else usual_reply(request)
+    ) as endpoint:
+        page = visit(scored(rows, config={"judge": {"base_url": endpoint.url, "model": "judge"}}))
+    faithfulness = page.inner_text("#generation tr:has-text('faithfulness')")
+    assert "judge, uncalibrated" in faithfulness
+    assert "1 grader error" in faithfulness
+    assert "cost unknown" in page.inner_text("#about")
+    page.select_option("#show", "grader_error")
+    page.wait_for_selector(".case[open] tr:has-text('faithfulness') .badge.bad")
+    assert page.inner_text(".case .id") == "omega"
