@@ -47,7 +47,7 @@ CHANGES = {
 
 
 def plant_figure(row, kind, random):
-    """The row with one figure changed, and the change's span. None if the answer has no place for it.
+    """The row with one figure changed, or None if the answer has no place for it.
 
     The old text must be in the window and the new text must not, or the change might be no fault.
     """
@@ -62,8 +62,7 @@ def plant_figure(row, kind, random):
     random.shuffle(places)
     for match in places:
         if not _holds(known, new := change(match, random)):
-            answer = row.answer[: match.start()] + new + row.answer[match.end() :]
-            return replace(row, answer=answer), (match.start(), match.start() + len(new))
+            return replace(row, answer=row.answer[: match.start()] + new + row.answer[match.end() :])
     return None
 
 
@@ -88,9 +87,7 @@ CITATION_STYLES = {
 
 def plant_citation(row, style, random):
     """The row with one of its citations made to dangle, and that citation's span."""
-    if not (markers := list(re.finditer(r"\[(\d+)\]", row.answer))):
-        return None
-    marker = random.choice(markers)
+    marker = random.choice(list(re.finditer(r"\[(\d+)\]", row.answer)))
     new = CITATION_STYLES[style](len(row.contexts) + random.randint(1, 9), marker[1])
     answer = row.answer[: marker.start()] + new + row.answer[marker.end() :]
     return replace(row, answer=answer), (marker.start(), marker.start() + len(new))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ragbench.api.inputs import rows_of
 from ragbench.api.result import Exit, Result
-from ragbench.config import load_config
+from ragbench.config import load_config, reading_overrides
 from ragbench.errors import RagbenchError
 from ragbench.files import PathLike, write_file
 from ragbench.formats.run_folder import is_run, open_run
@@ -14,11 +14,11 @@ from ragbench.model import Corpus, Json, Row
 from ragbench.pipeline.checking import CheckSummary, check_rows
 from ragbench.pipeline.experiment import window_rule
 from ragbench.pipeline.inputs import as_path, load_corpus
-from ragbench.retrieval.documents import with_text
 from ragbench.pipeline.window import WindowRule
 from ragbench.progress import track
 from ragbench.render.check import fault_text, show_check
 from ragbench.render.junit import junit_xml
+from ragbench.retrieval.documents import with_text
 from ragbench.workspace import open_workspace
 
 if TYPE_CHECKING:
@@ -66,8 +66,8 @@ def check(
     if k is not None and k < 1:
         raise RagbenchError(f"--k must be 1 or more, but found {k}.")
     flags = {"citations.base": base, "citations.required": required, "citations.pattern": pattern}
-    flags |= {"input.map": dict(map) if map else None, "input.encoding": encoding}
-    overrides = {key: value for key, value in flags.items() if value is not None} | dict(set or {})
+    overrides = {key: value for key, value in flags.items() if value is not None}
+    overrides = {**overrides, **reading_overrides(map, encoding), **(set or {})}
     settings = load_config(_saved_settings(rows) if config is None else config, overrides)
     name = str(as_path(getattr(rows, "path", rows)) or "the rows")
     with open_workspace(settings.base, ray=ray) as workspace:
@@ -112,9 +112,10 @@ def _windowed(rows: Iterable[Row], window: WindowRule, corpus: Corpus | None) ->
 
 
 def _tests(result: Check, ids: list[str]) -> Iterator[tuple[str, str | None]]:
-    """The verdict, then each answer. Faults that --max-rate allows fail no test, as they fail no build."""
+    """One for each answer. Faults that --max-rate allows fail no test, as they fail no build."""
     failed = result["verdict"] != "pass"
-    yield "verdict", result["finding"] if failed else None
+    if result["verdict"] == "inconclusive":
+        yield "the answers can be checked", result["finding"]
     failures: dict[str, list[str]] = {}
     for fault in result["faults"] if failed else ():
         failures.setdefault(fault["id"], []).append(fault_text(fault))

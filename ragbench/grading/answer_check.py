@@ -16,8 +16,8 @@ from ragbench.text.figures import FigureReader
 from ragbench.text.markers import find_markers, marker_span, number_range
 from ragbench.text.markup import Span
 
-_NO_WINDOW = "no contexts were recorded"
-_NO_TEXT = "the window's text was not recorded"
+NO_WINDOW = "no contexts were recorded"
+NO_TEXT = "the window's text was not recorded"
 # Finding the nearest thing reads the whole window, so an answer's later faults go without.
 _MOST_HINTS = 20
 
@@ -28,7 +28,7 @@ class AnswerCheck:
         self.markers = find_markers(self.answer, pattern)
         self.references = find_references(self.answer)
         resolver = Resolver(self.answer, row.question, self.window, self.references)
-        marked = list(resolver.citations(self.markers))
+        marked = [citation for marker in self.markers for citation in resolver.of_marker(marker)]
         self._bare = list(resolver.bare_ids(citation.span for citation in marked))
         in_text = sorted(marked + self._bare, key=lambda citation: citation.span)
         self.citations = [*in_text, *map(resolver.of_field, row.citations or [])]
@@ -48,19 +48,19 @@ class AnswerCheck:
         if not self.citations:
             return Grade()
         if self.row.contexts is None:
-            return Grade(reason=_NO_WINDOW)
+            return Grade(reason=NO_WINDOW)
         # A marker is one fault, however many of its numbers dangle.
         each = {
             (one.span, one.span[0] == one.span[1] and one.target): one
             for one in self.citations
-            if one.dangles
+            if not one.passages
         }
         dangling = [self._dangling(citation) for citation in each.values()]
         faults = sorted([*dangling, *self._misquoted()], key=lambda fault: fault.start)
         details: list[Json] = [
             {"start": citation.span[0], "end": citation.span[1], "passage": passage}
             for citation in self.citations
-            for passage in citation.passages or [None]
+            for passage in [*citation.passages] or [None]
         ]
         return Grade(float(not dangling), _reason(faults), faults=faults, details=details)
 
@@ -68,7 +68,7 @@ class AnswerCheck:
         if not self._figures:
             return Grade()
         if not self._has_text:
-            return Grade(reason=_NO_WINDOW if self.row.contexts is None else _NO_TEXT)
+            return Grade(reason=NO_WINDOW if self.row.contexts is None else NO_TEXT)
         missing = [self._missing(stated) for stated in self._figures if stated.status == "missing"]
         faults = sorted([*missing, *self._misplaced()], key=lambda fault: fault.start)
         details = [self._figure_detail(stated) for stated in self._figures]
@@ -88,16 +88,23 @@ class AnswerCheck:
     @cached_property
     def _figures(self) -> list[Stated]:
         cited = {citation.span[0] for citation in self.citations}
+        markers = [marker for marker in self.markers if marker.start in cited or marker.style == "link"]
         spans = [
-            marker_span(self.answer, marker)
-            for marker in self.markers
-            if marker.start in cited
-            or marker.style == "link"
-            or (marker.sure and marker.style == "bracket" and len(marker.whole) < 4)
+            *(marker_span(self.answer, marker) for marker in markers),
+            *(bare.span for bare in self._bare),
         ]
-        spans += [citation.span for citation in self._bare]
-        spans += [(reference.start, reference.end) for reference in self.references]
-        return check_figures(self.answer, spans, self._evidence, len(self.readers))
+        figures = check_figures(self.answer, spans, self._evidence, len(self.readers))
+        # The years, volumes and pages of a reference list are no claims.
+        return [
+            stated
+            for stated in figures
+            if stated.span[0] not in self._listed or (stated.figure.unit and stated.figure.kind == "number")
+        ]
+
+    @cached_property
+    def _listed(self) -> set[int]:
+        """Each position inside the answer's own list of references."""
+        return {place for reference in self.references for place in range(reference.start, reference.end)}
 
     def _figure_detail(self, stated: Stated) -> Json:
         held_by = stated.support.text if stated.support and stated.support.text < len(self.readers) else None
@@ -133,8 +140,7 @@ class AnswerCheck:
 
     @cached_property
     def _attribution(self) -> Attribution:
-        listed = {place for reference in self.references for place in range(reference.start, reference.end)}
-        in_prose = [citation for citation in self.citations if citation.span[0] not in listed]
+        in_prose = [citation for citation in self.citations if citation.span[0] not in self._listed]
         return Attribution(self.answer, in_prose, self.readers)
 
     def _misquoted(self) -> Iterator[Fault]:
@@ -160,8 +166,8 @@ class AnswerCheck:
         for stated, cited in self._attribution.misplaced_figures(self._figures):
             assert stated.support
             if not asked.support(stated.figure):
-                holder = stated.support.text
-                message = f"{self.answer[slice(*stated.span)]} is in {self._passages([holder])}, not in {self._passages(cited)}, which is cited for it"
+                holder, text = stated.support.text, self.answer[slice(*stated.span)]
+                message = f"{text} is cited to {self._passages(cited)}, but is in {self._passages([holder])}"
                 yield self._fault("misplaced", stated.span, message, f"[{holder + self.window.base}]")
 
     def _passages(self, indexes: Sequence[int]) -> str:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
 
-from ragbench.errors import counted, some_of
+from ragbench.errors import counted
 from ragbench.grading.abstention import grade_abstention
+from ragbench.grading.answer_check import NO_TEXT, NO_WINDOW
 from ragbench.grading.checks import CitationSettings, check_answer, looks_zero_based
 from ragbench.metrics import MAX_ERROR_SHARE
 from ragbench.model import Fault, Json, Row, set_fields
@@ -21,10 +22,10 @@ _BATCH = 250
 # Under this many batches, starting worker processes takes longer than they save.
 _WORTH_PROCESSES = 12
 _EXCERPT = 50
-_UNCHECKED = {
-    "no answer": "had no answer, or an error in its place",
-    "no contexts were recorded": 'could not be checked for want of "contexts" (name their column with --map contexts=COLUMN)',
-    "the window's text was not recorded": "stated figures that could not be checked, because the contexts have no text (add --corpus)",
+_NO_ANSWER = "there is no answer"
+_ADVICE = {
+    NO_WINDOW: "Name their column with --map contexts=COLUMN.",
+    NO_TEXT: "Add --corpus to look it up.",
 }
 
 
@@ -58,7 +59,7 @@ def _check_batch(settings: CitationSettings, phrases: Sequence[str], rows: list[
 def _check_row(row: Row, settings: CitationSettings, phrases: Sequence[str]) -> Checked:
     checked = Checked(row.id, row.group, row.weight, row.contexts is not None)
     if row.answer is None or row.error is not None:
-        checked.unchecked = "no answer"
+        checked.unchecked = _NO_ANSWER
         return checked
     abstained = grade_abstention(row, phrases)["abstention"].value == 1
     grades = guarded("citations_resolve", partial(check_answer, settings=settings, abstained=abstained), row)
@@ -66,7 +67,7 @@ def _check_row(row: Row, settings: CitationSettings, phrases: Sequence[str]) -> 
         checked.scores[name] = grade.value
         checked.faults += [_fault_record(row, fault) for fault in grade.faults]
         if grade.value is None and (grade.error or grade.reason):
-            checked.unchecked = grade.reason or f"made the check fail with {grade.error}"
+            checked.unchecked = grade.reason or f"the check failed with {grade.error}"
     checked.faults.sort(key=lambda fault: fault["start"])
     return checked
 
@@ -123,10 +124,7 @@ class CheckSummary:
         kinds = Counter(fault["kind"] for fault in self._faults)
         rate = self._tally.estimate("fault_rate")
         verdict, finding = self._verdict(rate["value"] or 0, max_rate)
-        notes = [
-            f"{counted(count, 'row')} {_UNCHECKED.get(why, why)}: {some_of(self._examples[why])}{', …' * (count > 3)}."
-            for why, count in self._unchecked.most_common(5)
-        ]
+        notes = [self._note(why, count) for why, count in self._unchecked.most_common(5)]
         return {
             "verdict": verdict,
             "finding": finding,
@@ -140,6 +138,11 @@ class CheckSummary:
             "faults": self._faults,
             "notes": [*filter(None, [looks_zero_based(kinds, self._cited)]), *notes],
         }
+
+    def _note(self, why: str, count: int) -> str:
+        examples = ", ".join(self._examples[why]) + (", …" if count > len(self._examples[why]) else "")
+        advice = f" {_ADVICE[why]}" if why in _ADVICE else ""
+        return f"{counted(count, 'row')} could not be checked, as {why}: {examples}.{advice}"
 
     def _verdict(self, rate: float, max_rate: float | None) -> tuple[str, str]:
         found = (

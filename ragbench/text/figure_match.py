@@ -67,6 +67,10 @@ def rounds_to(value: float, stated: Figure) -> bool:
     return gap <= place / 2
 
 
+def significant_digits(figure: Figure) -> int:
+    return len(f"{abs(figure.value) / _last_place(figure):.0f}")
+
+
 def _last_place(figure: Figure) -> float:
     """What one in its last digit that counts is worth: 100 for 4,300, but 0.01 for 4.00."""
     if figure.step < figure.scale:
@@ -134,7 +138,7 @@ def _may_be_rounded(stated: Figure, source: Figure) -> bool:
         return True
     if (stated.unit or source.unit) and stated.scale == 1 and nouns_of(source if stated.unit else stated):
         return False
-    has_one_digit = abs(stated.value) < 10 * _last_place(stated)
+    has_one_digit = significant_digits(stated) == 1
     return (
         is_hedged
         or not has_one_digit

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Literal
 
-from ragbench.text.markup import Span, blank, code_spans
+from ragbench.text.markup import IMAGE, Span, blank, code_spans
 
-Style = Literal["bracket", "worded", "link", "own"]
+Style = Literal["bracket", "worded", "aside", "link", "own"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,35 +29,47 @@ _SOURCE_WORD = (
     r"|snippets?|search results?|quellen?|dokumente?n?|passagen|textstellen?|fuentes?|documentos?|pasajes?"
     r"|extraits?|fonte|bron|источник\w?)"
 )
-# A quick test for any of those words.
-_SOURCE_STEMS = "source pas doc ref citation context chunk excerpt snippet search quelle dok textst fuente extrait fonte bron".split()  # noqa: SIM905
 _EAST_ASIAN_WORD = "(?:来源|來源|文档|文檔|文献|参考资料|资料|段落|片段|出典|출처|문서|자료)"
 _AND = r"(?:and|or|und|oder|et|ou|y|&|和|与|및)"
 _TO = r"(?:[-–—~]|to|through|bis|à)"
 _NUMBER = r"#?\d{1,3}(?![.,]\d{3}|\.\d|[\d%]|[a-zA-Z])"
+_LABEL_WORD = f"(?:{_SOURCE_WORD}|{_EAST_ASIAN_WORD})"
+# Compiled at first use, as most answers need few of them.
 _PATTERNS = {
-    "link": r"(?<!!)\[([^\[\]\n]{0,300}|\[\d+\])\]\(<?((?:[^\s()<>]|\([^\s()]{0,200}\)){1,2000})>?(?: \"[^\"\n]{0,200}\")?\)",
-    "image": r"!\[[^\[\]\n]{0,300}\]\([^\s()]{1,2000}\)",
+    # The styles
+    "link": r"(?<!!)\[([^\[\]\n]{0,300}|\[\d+\])\]"
+    r"\(<?((?:[^\s()<>]|\([^\s()]{0,200}\)){1,2000})>?(?: \"[^\"\n]{0,200}\")?\)",
     "url": r"(?i)(?:https?://|\bwww\.)(?:[^\s<>()\[\]\"`|*\u3000-\u303f\uff00-\uffef]|\([^\s()]{0,200}\))+",
-    "bracket": r"\\?\[\[([^\[\]\n]{1,200})\]\]|\\?[\[【［〔〖]([^\[\]【】［］〔〕〖〗\n]{1,200}?)\\?[\]】］〕〗]",
-    "superscript": r"(?<!\d)<sup>\[?([\d, –-]{1,30})\]?</sup>|((?:(?<=[^\W\d_]{4})|(?<=[^\d\s][.,;”\"]))[⁰¹²³⁴-⁹]{1,2})",
-    "labelled": rf"(?i)[(（]((?:{_SOURCE_WORD}|{_EAST_ASIAN_WORD}) ?[:：][^()（）\n]{{1,200}})[)）]",
-    "parenthesis": r"[(（]([^\s()（）]{0,80}[^\W\d][^\s()（）]{0,80})[)）]",
+    "bracket": r"\\?\[\[([^\[\]\n]{1,200})\]\]"
+    r"|\\?[\[【［〔〖]([^\[\]【】［］〔〕〖〗\n]{1,200}?)\\?[\]】］〕〗]",
+    "superscript": r"(?<!\d)<sup>\[?([\d, –-]{1,30})\]?</sup>"
+    r"|((?:(?<=[^\W\d_]{4})(?<!meter|metre)(?<!inch|feet)|(?<=[^\d\s][.,;”\"]))[⁰¹²³⁴-⁹]{1,2})",
+    "labelled": rf"(?i)[(（]({_LABEL_WORD} ?[:：][^()（）\n]{{1,200}})[)）]"
+    r"|\b((?:sources?|quellen?|fuentes?|来源|출처) ?[:：] ?[^()\n]{0,200}[^()\s.])(?=\.?$|\.?\n)",
+    "aside": r"[(（]((?<=[^\W\d] \()\d\d?(?:, ?\d\d?){0,9}(?=\)[.\n]|\)$)"
+    r"|(?=[^\s()（）]{0,80}[^\W\d])[^\s()（）]{1,160})[)）]",
     "worded": rf"(?i)(?:\b({_SOURCE_WORD})(?: (?:no\.|nr\.|number|id))? |{_EAST_ASIAN_WORD} ?)"
-    rf"({_NUMBER}(?:(?: ?[,、] ?(?:{_AND} )?| ?(?:{_AND}|{_TO}) ?){_NUMBER}(?! ?(?:%|percent)))"
-    r"{0,20})",
-    "label": rf"(?i)(?:{_SOURCE_WORD}|{_EAST_ASIAN_WORD}|cite|id|see)(?:[ _]id)?(?: ?[:：=] ?| (?=\S*[\d_./-]|source|passage|doc)|(?=#?\d+$))",
+    rf"({_NUMBER}(?:(?: ?[,、] ?(?:{_AND} )?| ?(?:{_AND}|{_TO}) ?){_NUMBER}(?! ?(?:%|percent))){{0,20}})",
+    # What stands inside a marker
+    "label": rf"(?i)(?:{_LABEL_WORD}|cite|id|see)(?:[ _]id)?"
+    r"(?: ?[:：=] ?| (?=\S*[\d_./-]|source|passage|doc)|(?=#?\d+$))",
     "separator": rf" ?[,;，；、] ?(?:{_AND} )?| {_AND} |(?<=\d) (?=\d)",
-    "locator": r"(?i)[,;:]? ?(?:\b(?:pp?|pages?|para|paragraph|sec|section|ch|chapter|lines?|s|seite|table|fig)\b\.?|§) ?\d[\d.–-]*",
+    "locator": r"(?i)[,;:]? ?(?:\b(?:pp?|pages?|para|paragraph|sec|section|ch|chapter|lines?|seite|table|fig)"
+    r"\b\.?|§) ?\d[\d.–-]*",
     "range": rf"(\d{{1,9}}) ?{_TO} ?(\d{{1,9}})",
-    "maths_before": r"(?i)(?:[=∈×+÷]|\s[*/-]|\\in|\b(?:range|interval|array|list|vector|matrix|shape|tuple|set|ci|indices)"
+    # What shows that it is something else
+    "image": IMAGE,
+    "data_before": r"(?i)(?:[=∈×+÷]|\\in|\b(?:the range|interval|array|vector|matrix|shape|tuple|ci)"
     r"(?: of| is|:)?) ?$",
     "maths_after": r" ?(?:[=×÷]|[*/+^] ?[\d(\[])",
-    "identifier": r"(?:\w_\w+|[a-z][A-Z][a-z]\w*|\b(?:[a-zA-Z]|arr|argv|args|nums|lst|xs|dp|buf|vec|df))$",
-    "verb": r"(?i)(?:(?<!according )(?<!refer )(?<!refers )(?<!referring )\bto|\b(?:open|we|they|you|i|will|can|must|may|should|not|who|also))[ -]$",
-    "counted": r"[ -](?:times|[a-z]{2,}[^\Wsu]s|percent|million|billion|thousand|per|of)\b",
-    "says": r" (?:\w+ly )?(?:say|state|mention|show|describe|note|suggest|provide|explain|indicate|report|give|list|contain|add|confirm|doe|wa|ha|tell|cover|include|claim|define|offer|detail|outline|highlight|specifie|implie|talk|refer|put|set|discusse|addresse|recommend|advise|present|support|agree)s\b",
-}  # fmt: skip
+    "identifier": r"(?:\w_\w+|\b[a-z]{2,}[A-Z]\w*|\b(?:[a-zA-Z]|arr|argv|args|nums|lst|xs|dp|buf|vec|df))$",
+    "verb": r"(?i)(?:(?<!according )(?<!refer )(?<!refers )(?<!referring )\bto"
+    r"|\b(?:open|we|they|you|i|will|can|must|may|should|not|who|also))[ -]$",
+    "counted": r"[ -](?:[a-z]{2,}[^\Wsu]s|percent|million|billion|thousand|per)\b",
+    "says": r" (?:\w+ly )?(?:say|state|mention|show|describe|note|suggest|provide|explain|indicate|report"
+    r"|give|list|contain|add|confirm|doe|tell|cover|include|claim|define|offer|detail|outline|highlight"
+    r"|specifie|implie|talk|refer|put|set|discusse|addresse|recommend|advise|present|support|agree)s\b",
+}
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 
 
@@ -68,7 +80,9 @@ def _pattern(name: str) -> re.Pattern[str]:
 
 def without_citations(answer: str) -> str:
     """The answer with its citation markers blanked, so that every offset still holds."""
-    return blank(answer, (marker_span(answer, marker) for marker in find_markers(answer) if marker.sure))
+    return blank(
+        answer, (marker_span(answer, marker) for marker in find_markers(answer, None) if marker.sure)
+    )
 
 
 def marker_span(answer: str, marker: Marker) -> Span:
@@ -92,7 +106,7 @@ def find_markers(answer: str, own_pattern: str | None = None) -> tuple[Marker, .
     # A model may set a citation in backticks, and that is not code.
     code = [span for span in code_spans(answer) if not re.fullmatch(r"`\[\w+\]`", answer[slice(*span)])]
     text, markers = blank(answer, code), []
-    finders = [_links, _brackets, _labelled, _urls, _superscripts, _worded, _parentheses]
+    finders = [_links, _brackets, _labelled, _urls, _superscripts, _worded, _asides]
     if own_pattern:
         finders.insert(0, lambda text: _own(text, own_pattern))
     for find in finders:
@@ -154,68 +168,60 @@ def _brackets(text: str) -> Iterator[Marker]:
     for match in _pattern("bracket").finditer(text):
         inner = match[1] or match[2]
         targets, labelled = _targets(inner)
-        numeric = all(map(number_range, targets))
-        if not targets or (not labelled and _is_maths_or_code(text, match, numeric)):
-            continue
-        yield Marker(*match.span(), "bracket", targets, sure=labelled or numeric, whole=inner)
+        is_numeric = all(map(number_range, targets))
+        is_other = _pattern("maths_after").match(text, match.end()) or _pattern("image").match(
+            text, match.start() - 1
+        )
+        is_other = is_other or (is_numeric and (_is_data(text, match) or _is_subscript(text, match)))
+        if targets and (labelled or not is_other):
+            yield Marker(*match.span(), "bracket", targets, sure=labelled or is_numeric, whole=inner)
 
 
-def _is_maths_or_code(text: str, match: re.Match[str], numeric: bool) -> bool:
-    start, end = match.span()
-    before, inner = text[max(0, start - 24) : start], match[1] or match[2]
-    if _pattern("maths_after").match(text, end) or before.endswith("!") and text.startswith("(", end):
-        return True
-    if not numeric:
-        return False
-    if "," in inner:
-        is_nested = before.endswith(("[", "], ")) and text.startswith(("]", ", ["), end)
-        is_amount = re.fullmatch(r"\d{1,3}(?:,000)+", inner)
-        if (
-            is_nested
-            or is_amount
-            or re.fullmatch(r"0, ?\d+", inner)
-            and text[end : end + 1] not in ".\n"
-            or _pattern("maths_before").search(before)
-        ):
-            return True
-    is_attached = before[-1:].isascii() and before[-1:].isalnum()
-    if is_attached and inner == "0" and re.match(r" [a-z]", text[end : end + 2]):
-        return True
-    # "vitamin D[1]." cites, and "x[1] is" does not.
-    return (
-        is_attached
-        and bool(_pattern("identifier").search(before))
-        and not (before[-1].isupper() and text[end : end + 1] in ".,[")
+def _is_data(text: str, match: re.Match[str]) -> bool:
+    """An interval, a row of a matrix, or an amount that an editor supplied."""
+    before, after = text[max(0, match.start() - 24) : match.start()], text[match.end() : match.end() + 3]
+    is_nested = before.endswith(("[", "], ")) and after.startswith(("]", ", ["))
+    is_from_zero = re.fullmatch(r"\[0, ?\d+\]", match[0]) and after[:1] not in ".\n"
+    is_amount = re.fullmatch(r"\[\d{1,3}(?:,000)+\]", match[0])
+    return "," in match[0] and bool(
+        is_nested or is_from_zero or is_amount or _pattern("data_before").search(before)
     )
 
 
+def _is_subscript(text: str, match: re.Match[str]) -> bool:
+    """As in "x[1] is", but not in "vitamin D[1]."."""
+    before, after = text[max(0, match.start() - 24) : match.start()], text[match.end() : match.end() + 2]
+    if not (before[-1:].isascii() and before[-1:].isalnum()):
+        return False
+    if match[0] == "[0]" and re.match(" [a-z]", after):
+        return True
+    return bool(_pattern("identifier").search(before)) and not (before[-1].isupper() and after[:1] in ".,[")
+
+
 def _labelled(text: str) -> Iterator[Marker]:
+    """ "(Source: faq-17)". Without brackets, the rest of the line may be anything."""
     for match in _pattern("labelled").finditer(text) if ":" in text or "：" in text else ():
-        if targets := _targets(match[1])[0]:
-            whole = re.split("[:：]", match[1], maxsplit=1)[1].strip()
-            yield Marker(*match.span(), "bracket", targets, whole=whole)
+        inner = match[1] or match[2]
+        if targets := _targets(inner)[0]:
+            whole = re.split("[:：]", inner, maxsplit=1)[1].strip()
+            yield Marker(*match.span(), "bracket", targets, sure=bool(match[1]), whole=whole)
 
 
-def _parentheses(text: str) -> Iterator[Marker]:
-    """ "(faq-17)" cites only if the window has that id, or ids just like it."""
-    for match in _pattern("parenthesis").finditer(text):
-        yield Marker(*match.span(), "worded", (match[1],), sure=False, whole=match[1])
+def _asides(text: str) -> Iterator[Marker]:
+    """ "(faq-17)" and "(2)", which cite only if the window has that passage."""
+    for match in _pattern("aside").finditer(text):
+        yield Marker(*match.span(), "aside", tuple(re.split(", ?", match[1])), sure=False, whole=match[1])
 
 
 def _superscripts(text: str) -> Iterator[Marker]:
     for match in _pattern("superscript").finditer(text) if "<sup>" in text or not text.isascii() else ():
-        is_power = text[: match.start()][-6:].endswith(
-            (" m", " km", " cm", "meter", "metre", "meters", "metres", "inch", "feet")
-        )
+        is_power = text.endswith((" m", " km", " cm", " ft"), 0, match.start())
         if not is_power and (targets := _targets((match[1] or match[2]).translate(_SUPERSCRIPTS))[0]):
             yield Marker(*match.span(), "bracket", targets)
 
 
 def _worded(text: str) -> Iterator[Marker]:
-    lower = text.lower()
-    if lower.isascii() and not any(stem in lower for stem in _SOURCE_STEMS):
-        return
-    for match in _pattern("worded").finditer(text):
+    for match in _near_numbers(_pattern("worded"), text):
         word, numbers, end = match[1] or "", match[2], match.end()
         # After a singular, ", 40 people" goes on with the sentence.
         if not word.endswith(("s", "n")) and text[end : end + 1] not in ").;:]）。":
@@ -226,6 +232,16 @@ def _worded(text: str) -> Iterator[Marker]:
         if not word and re.match("[年月日个個件份页년월일개건]", text[end : end + 1]):
             continue
         yield Marker(match.start(), end, "worded", _targets(re.sub(f" ?{_AND} ?", ",", numbers))[0])
+
+
+def _near_numbers(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """`finditer`, for a slow pattern that begins shortly before a number."""
+    end = 0
+    for number in re.finditer(r"\d+", text):
+        opening = number.start() >= end and pattern.search(text, max(end, number.start() - 24), number.end())
+        if opening and (match := pattern.match(text, opening.start())):
+            end = match.end()
+            yield match
 
 
 def _is_verb(text: str, start: int, end: int) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 Span = tuple[int, int]
 
+IMAGE = r"!\[[^\[\]\n]{0,300}\]\([^\s()]{1,2000}\)"
 _CODE = r"(?s)(```|~~~).*?(?:\1|\Z)|`[^`\n]{1,300}`"
 
 

@@ -1,4 +1,4 @@
-"""Citations in each style: those that resolve pass, those that dangle are named, and the rest are no citations."""
+"""Citations that resolve pass, those that dangle are named, and lookalikes are left alone."""
 
 import json
 from dataclasses import replace
@@ -11,10 +11,14 @@ from ragbench.text.markers import without_citations
 from ragbench.text.sentences import sentence_spans
 
 WINDOW = [
-    Passage("faq-17", "The fee is 40 euros. Refunds are paid to the original card.", url="https://www.shop.test/fees/"),
-    Passage("faq-18", "Parcels arrive within 30 days.[12] See https://post.test/track for more.", title="Delivery"),
+    Passage(
+        "faq-17",
+        "The fee is 40 euros. Refunds are paid to the original card.",
+        url="https://www.shop.test/fees/",
+    ),
+    Passage("faq-18", "Parcels arrive within 30 days.[12] See https://post.test/track.", title="Delivery"),
     Passage("guides/returns.md#2", "Under Document 9, goods [sic] go back free.", doc="guides/returns.md"),
-]  # fmt: skip
+]
 
 
 def grades(answer, window=WINDOW, *, abstained=False, citations=None, **settings):
@@ -81,7 +85,15 @@ def test_numbered_styles(style):
         *((marker, [0, 1, 2]) for marker in ("[1-3]", "[1–3]", "[1, 2-3]", "(passages 1 to 3)")),
         *(
             (marker, [0])
-            for marker in ("[faq-17]", "[FAQ-17]", "(faq-17)", "(Source: faq-17)", "[^faq-17]", "¹")
+            for marker in (
+                "[faq-17]",
+                "[FAQ-17]",
+                "(faq-17)",
+                "(Source: faq-17)",
+                "[^faq-17]",
+                "\nSource: faq-17",
+                "¹",
+            )
         ),
         *(
             (marker, [0])
@@ -120,7 +132,8 @@ def test_lists_names_and_links(marker, passages):
             "[1-999999999]",
             "[12]",
             "[faq-19]",
-            "(faq-19)",
+            "faq-19",
+            "Source: policy.pdf",
         ),
         *(
             "[faq_17]",

@@ -22,8 +22,8 @@ _QUOTED = re.compile(
 _OMISSION = re.compile(r"\.\.\.|…|\. \. \.|\[[^\[\]]{0,60}\]")
 # What follows these words is an example or a name, and claims to be nobody's wording.
 _NOT_QUOTING = re.compile(
-    r"(?i)\b(?:such as|like|e\.g\.|example|instance|ask\w*|called|titled|named|known as|term|phrase|question|means?|meaning"
-    r"|translat\w+(?: as| to)?|(?:could|might|can|may) (?:be|say)|search for|type|or)\W{0,4}$"
+    r"(?i)\b(?:such as|like|e\.g\.|example|instance|ask\w*|called|titled|named|known as|term|phrase|question"
+    r"|means?|meaning|translat\w+(?: as| to)?|(?:could|might|can|may) (?:be|say)|search for|type|or)\W{0,4}$"
 )
 _FEWEST_WORDS = 4
 

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 
 _HEADING = re.compile(
-    r"(?im)^[ \t#*_]{0,8}(?:sources?(?: used| cited)?|references?|citations?|works cited|bibliography|footnotes|quellen?"
-    r"|références|fuentes?|referencias|参考(?:文献|资料|来源)?|来源|출처|참고 ?(?:문헌|자료))[ \t*_:：]{0,6}$"
+    r"(?im)^[ \t#*_]{0,8}(?:sources?(?: used| cited)?|references?|citations?|works cited|bibliography"
+    r"|footnotes|quellen?|références|fuentes?|referencias|参考(?:文献|资料|来源)?|来源|출처"
+    r"|참고 ?(?:문헌|자료))[ \t*_:：]{0,6}$"
 )
 _ENTRY = re.compile(
     r"(?m)^[ \t*-]{0,6}(?:[\[【]\^?([^\[\]\n^]{1,40})\^?[\]】](:?)|(\d{1,3})[.)] |(?<=[*-] ))([^\n]*)"

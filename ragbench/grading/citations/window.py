@@ -66,7 +66,7 @@ class Window:
 
     def named(self, name: str) -> list[int]:
         """The passages with this id, document, URL or title."""
-        return self._by_name.get(name_key(name), [])
+        return self._by_name.get(name_key(name), []) if name else []
 
     def numbered(self, number: int) -> list[int]:
         """The passage with this number for an id, then the one at this position."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Literal
 
 from ragbench.grading.figures.claims import counts_what_is_shown, is_claim, is_tentative, prose_of
@@ -77,10 +78,14 @@ class _Derivations:
     def __init__(self, figures: list[Stated], lower: str, evidence: Evidence, passages: int) -> None:
         self.figures, self.lower, self.evidence, self.passages = figures, lower, evidence, passages
         self.place = {stated.figure.start: place for place, stated in enumerate(figures)}
+        self.refuted: set[int] = set()
+        self.expressions = list(find_expressions(lower, [stated.figure for stated in figures]))
+        self.in_expressions = {
+            figure.start for whole in self.expressions for figure, _, _ in whole.operands()
+        }
 
     def settle(self) -> None:
-        expressions = list(find_expressions(self.lower, [stated.figure for stated in self.figures]))
-        results = {self._last_place(expression) + 1 for expression in expressions}
+        expressions = self.expressions
         for stated in self.figures:
             if stated.status == "missing" and counts_what_is_shown(stated.figure, self.lower, self.passages):
                 stated.status = "derived"
@@ -88,13 +93,12 @@ class _Derivations:
         for _ in range(2):
             expressions = [expression for expression in expressions if not self._work_out(expression)]
             for place, stated in enumerate(self.figures):
-                # An equation answers for its own result: the prose around it does not get a second try.
-                is_result = place in results and stated.figure.before.rstrip(" $").endswith(("=", "≈"))
-                if stated.status == "missing" and not is_result and not self._repeats_result(place):
+                if (
+                    stated.status == "missing"
+                    and place not in self.refuted
+                    and not self._repeats_result(place)
+                ):
                     self._read_prose(place)
-
-    def _last_place(self, expression: Operation) -> int:
-        return max(self.place[figure.start] for figure, _, _ in expression.operands())
 
     def _work_out(self, expression: Operation) -> bool:
         """Accept its results, if all its operands stand. Return whether they do."""
@@ -108,6 +112,12 @@ class _Derivations:
         workings = written_workings(expression, operands) if operands else []
         before, after = self._neighbours(min(places))[0], self._neighbours(max(places))[1]
         results = [stated for stated in before + after if self._accept(stated, workings)]
+        self._refute(max(places) + 1, [replace(working, has_sign=False) for working in workings], before[-1:])
+        # "(a - b) / b = c / b" shows a step on the way.
+        for step in islice(expression.steps(), _MOST_REMEMBERED) if operands else ():
+            for stated in after:
+                if stated.status == "missing" and stated.figure.start in self.in_expressions:
+                    self._accept(stated, written_workings(step, operands))
         # Without a result, "1-5" is a range, and its 1 no constant.
         for place in (
             places if results or (operands and (len(places) > 2 or expression.terms[0][0] == "*")) else ()
@@ -115,6 +125,17 @@ class _Derivations:
             if self.figures[place].status == "missing":
                 self.figures[place].status = "derived"
         return True
+
+    def _refute(self, following: int, unsigned: list[Working], preceding: list[Stated]) -> None:
+        """Written arithmetic answers for its own result: the prose around it does not get a second try."""
+        for stated in self.figures[following : following + 1]:
+            if stated.figure.before.rstrip(" $").endswith(("=", "≈")):
+                self.refuted.add(following)
+        for stated in preceding:
+            if stated.figure.value < 0 and any(
+                working.gives(stated.figure, self.evidence) for working in unsigned
+            ):
+                self.refuted.add(self.place[stated.figure.start])
 
     def _operand(self, place: int, may_be_constant: bool) -> Operand | None:
         stated = self.figures[place]

@@ -4,20 +4,24 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ragbench.text.figures import Figure
+from ragbench.text.figures.lexicon import spellings
 from ragbench.text.figures.wording import nouns_of
-from ragbench.text.markup import Span, blank, code_spans
+from ragbench.text.markup import IMAGE, Span, blank, code_spans
 
 _LINE_NUMBER = re.compile(
     r"(?m)^[ \t>#*_|+-]{0,12}(?:(?P<section>(?:\d{1,2}\.){1,3})(?=\d\d?\.?\**[ \t]+\**[A-Z][a-z])"
     r"|(?P<label>(?:[^\W\d]{2,12} #?|第)?)\(?(?=\d+(?:[.)）:：、步](?!\d)[^\n]|\** [|–—-] |\**[ \t]*\n)))"
     r"(?P<number>\d{1,3})(?!\d)"
 )
-_INLINE_NUMBER = re.compile(r"(?<![^\s(（:：，；])(\d{1,2})(?=[)）、]|\. )")
-_STEP = re.compile(
-    r"(?i)\b(?:steps?|points?|options?|items?|schritt|étape|paso) #?(\d{1,2}(?:(?:-|, | and | to )\d{1,2}){0,5})\b"
-)
+_INLINE_NUMBER = re.compile(r"(\d(?<![^\s(（:：，；]\d)\d?)(?=[)）、]|\. )")
+# An answer numbers these as it likes. The other words may also name something of a source: "Item 7".
+_OWN_LABELS = ("step", "Step", "Review", "Example", "Method", "Scenario", "Schritt", "Étape", "Paso")
+_STEP_WORDS = (*dict.fromkeys(map(str.lower, _OWN_LABELS)), "point", "option", "item")
+_STEP = re.compile(rf"(?i)\b(?:{'|'.join(_STEP_WORDS)})s? #?(\d\d?(?:(?:-|, | and | to )\d\d?){{0,5}})\b")
 _NOT_PROSE = re.compile(
-    r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}\.[\w.]+|</?[a-z]{1,10}\d?(?: [^<>\n]{1,200})?>|&#\d{1,6};|!\[[^\[\]\n]{0,300}\]\([^\s()]{1,2000}\)|\b24/7\b|\d\ufe0f?\u20e3"
+    r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}\.[\w.]+"  # an e-mail address
+    r"|</?[a-z]{1,10}\d?(?: [^<>\n]{1,200})?>|&#\d{1,6};"  # HTML
+    rf"|{IMAGE}|\b24/7\b|\d\ufe0f?\u20e3"
 )
 _LIST_ITEM = re.compile(r"[ *#]{1,8}[.)]|([ \t]*[-*•+]) ")  # Its number has been blanked.
 _LENGTH = re.compile(r"[ -](?:words?|sentences?|paragraphs?|bullet points?|wörtern?|mots|palabras)\b|字")
@@ -25,7 +29,8 @@ _ABOUT_THE_ANSWER = re.compile(
     r"summar|answer|response|overview|here(?: is|'s| are)|zusammenfass|résumé|resumen|总结|摘要|\($"
 )
 _RATING_SCALE = re.compile(r"(?:\d ?/ ?|\bout of (?:a possible )?|\bscale of (?:[01] to )?)$")
-_SOURCES = frozenset(["passages", "sources", "documents", "excerpts", "snippets", "results"])
+_SOURCES = frozenset(spellings("passage/s source/s document/s excerpt/s snippet/s results"))
+_ALSO_WORDS = ("acht", "neuf", "sei", "otto", "once", "cent")
 _ENUMERATION = re.compile(r"[^.:(\n]{0,80}?(?:[:(：—]|, namely| - ) ?([^.)\n。]{3,400})")
 _AND = re.compile(r",? (?:and|or|und|et|y) |[,;、，和]")
 
@@ -49,8 +54,9 @@ def _numbering(text: str) -> list[Span]:
     """Numbers that count up from 1. One on its own, as in "42. That is the fee", may be the answer."""
     spans = [*_line_numbers(text), *_inline_numbers(text)]
     listed = {text[start:end] for start, end in spans}
-    for match in _STEP.finditer(text):
-        if match[0].lower().startswith("step") or listed.issuperset(re.findall(r"\d+", match[1])):
+    lower = text.lower()
+    for match in _STEP.finditer(text) if any(word in lower for word in _STEP_WORDS) else ():
+        if match[0].startswith(_OWN_LABELS) or listed.issuperset(re.findall(r"\d+", match[1])):
             spans.append(match.span(1))
     return spans
 
@@ -100,12 +106,16 @@ def is_tentative(figure: Figure) -> bool:
         return True
     if not figure.spelled:
         return figure.kind == "name"
-    return figure.kind == "number" and (figure.value == 1 or (figure.is_bare and figure.value <= 12))
+    if figure.kind != "number" or not figure.is_bare:
+        return figure.value == 1
+    is_whole_answer = not (figure.before + figure.after).strip(". 。")
+    is_everyday_word = len(figure.text) == 1 or figure.text.lower() in _ALSO_WORDS
+    return not is_whole_answer and (figure.value <= 3 or is_everyday_word)
 
 
 def counts_what_is_shown(figure: Figure, text: str, passages: int) -> bool:
     """ "3 steps" before a list of three, or "the 5 passages"."""
-    if not figure.is_bare or not 2 <= figure.value <= 100 or not (nouns := nouns_of(figure)):
+    if not figure.is_bare or not 1 <= figure.value <= 100 or not (nouns := nouns_of(figure)):
         return False
     if _SOURCES.intersection(nouns) and figure.value <= passages:
         return True

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise, product
+from itertools import chain, pairwise, product
 
 from ragbench.grading.figures.evidence import Evidence
 from ragbench.grading.figures.expressions import Node, Operation, evaluate
-from ragbench.text.figure_match import rounds_to
+from ragbench.text.figure_match import rounds_to, significant_digits
 from ragbench.text.figures import Figure
 from ragbench.text.figures.units import dimension, is_currency, same_unit
 from ragbench.text.figures.wording import counts_things, may_be_negative, trend_of
@@ -18,20 +18,24 @@ from ragbench.text.figures.wording import counts_things, may_be_negative, trend_
 # Factors that arithmetic needs and no source has to give: percent, calendar and metric.
 _FACTORS = frozenset([1, 2, 4, 7, 12, 24, 52, 60, 100, 365, 1_000, 1_000_000])
 
+# The words that name each operation.
 _CUES = {
-    "difference": r"differ|chang|increas|decreas|declin|\bgr[oe]w|\b(?:rose|rise|fell|fall|up|down|more|less|fewer|higher|lower"
-    r"|gap|net|left|after|later|older|younger|longer|shorter|extra|over)\b|drop|reduc|remain|gain|sav(?:e|ing)|exceed|improv"
-    r"|stieg|rückgang|\bsank|mehr\b|weniger|hausse|baisse|aument|disminu|diferencia|增|减|降|差|증가|감소|차이",
-    "sum": r"total|\bsum\b|combin|together|in all\b|overall|\badd|gesamt|zusammen|summe|suma|somme|共|总|合计|총|합",
+    "difference": r"differ|chang|increas|decreas|declin|drop|reduc|remain|gain|sav(?:e|ing)|exceed|improv"
+    r"|subtract|\bgr[oe]w|\b(?:rose|rise|fell|fall|up|down|more|less|fewer|higher|lower|gap|net|left|after"
+    r"|later|older|younger|longer|shorter|extra|over|so|mehr|weniger|sank)\b|stieg|rückgang|hausse|baisse"
+    r"|aument|disminu|diferencia|增|减|降|差|증가|감소|차이",
+    "sum": r"total|combin|together|overall|\badd|\b(?:sum|so|in all)\b|gesamt|zusammen|summe|suma|somme"
+    r"|共|总|合计|총|합",
     "mean": r"averag|\bmean\b|durchschnitt|moyenne|promedio|平均|평균",
-    "ratio": r"ratio|proportion|share|margin|\brate\b|percentage|represent|account|\btimes\b|\bper\b|\beach\b|\bout of\b|% of|[(,] ?(?:or |about )?$"
-    r"|anteil|占|倍|비율",
-    "product": r"\bper\b|\beach\b|\ba (?:day|week|month|year)\b|\bpro\b|\bje\b|每",
+    "ratio": r"ratio|divid|proportion|share|margin|percentage|represent|account|% of|[(,] ?(?:or |about )?$"
+    r"|\b(?:rate|times|per|each|out of)\b|anteil|占|倍|비율",
 }
+_RATE = re.compile(r"\b(?:per|each|a (?:day|week|month|year)|pro|je)\b|每")
 _CUE_PATTERNS = {name: re.compile(pattern) for name, pattern in _CUES.items()}
 _REMAINDER = re.compile(
     r"\b(?:other|remaining|rest|leaves|leaving|übrigen|restlichen) $|(?:其余|剩余|나머지) ?$"
 )
+_BEYOND_CHANCE = 4
 _REACH = 300
 _MOST_SUMMED = 12
 
@@ -157,6 +161,9 @@ def worded_workings(stated: Figure, before: Sequence[Operand], after: Sequence[O
         for name, pattern in _CUE_PATTERNS.items()
         if pattern.search(words) or pattern.search(stated.text + stated.after[:4])
     }
+    # So many digits do not agree by chance, so the words need not name the operation.
+    if significant_digits(stated) >= _BEYOND_CHANCE and not stated.is_year:
+        cues = set(_CUES)
     if stated.unit == "year":
         years = [operand for operand in [*before[-2:], *after[:2]] if operand.figure.is_year]
         for first, second in pairwise(years):
@@ -165,7 +172,8 @@ def worded_workings(stated: Figure, before: Sequence[Operand], after: Sequence[O
     near = [operand for operand in before[-3:] if stated.start - operand.figure.end < _REACH] + after[:2]
     if before and before[-1].figure.unit == stated.unit == "%" and _REMAINDER.search(stated.before):
         yield Working(100 - before[-1].figure.value, before[-1:], is_sum=True)
-    for first, second in pairwise(near):
+    given = [operand for operand in near if operand.source is not operand.figure]
+    for first, second in chain(pairwise(near), pairwise(given) if len(given) < len(near) else ()):
         yield from _of_pair(stated, first, second, cues)
     for run in (
         *(before[-count:] for count in range(2, len(before) + 1)),
@@ -211,9 +219,7 @@ def _of_pair(stated: Figure, first: Operand, second: Operand, cues: set[str]) ->
     if not alike and not is_percent:
         if "%" in (first.figure.unit, second.figure.unit):
             yield Working(one * other / 100, pair)
-        elif any(
-            _CUE_PATTERNS["product"].search(figure.after[:16]) for figure in (first.figure, second.figure)
-        ):
+        elif any(_RATE.search(figure.after[:16]) for figure in (first.figure, second.figure)):
             yield Working(one * other, pair)
 
 

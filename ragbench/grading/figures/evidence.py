@@ -5,18 +5,21 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, islice
 
 from ragbench.grading.figures.headings import declared_scales, named_currencies, scaled, takes_scale
 from ragbench.grading.figures.index import FigureIndex, Source
 from ragbench.text.figure_match import Match, is_close, match_reading
 from ragbench.text.figures import Figure, FigureReader
+from ragbench.text.figures.lexicon import occurrences
 from ragbench.text.figures.units import dimension, is_currency, same_unit
-from ragbench.text.figures.wording import counts_things, is_in_table, nouns_of
+from ragbench.text.figures.wording import counts_things, is_in_table, may_be_negative, nouns_of
 from ragbench.text.words import content_words
 
 # After this many searches of the text, reading all of it is the quicker way.
 _MOST_SEARCHES = 40
 _MOST_COMPARED = 300
+_SENTENCE_END = re.compile(r"[.!?] |[。\n]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +36,7 @@ class Evidence:
     def __init__(self, readers: Sequence[FigureReader]) -> None:
         self.readers = readers
         self._searches = 0
+        self._counts: dict[str, list[Figure]] = {}
 
     @cached_property
     def scales(self) -> set[float]:
@@ -60,6 +64,7 @@ class Evidence:
             if source.kind == "number"
             and is_close(abs(stated.value), abs(source.value) / source.scale)
             and not _units_differ(stated, source)
+            and (stated.value >= 0 or source.value < 0 or may_be_negative(source))
         ]
         return (
             max(supports, key=lambda support: support.source.scale)
@@ -70,21 +75,33 @@ class Evidence:
     def speaks_of(self, stated: Figure) -> bool:
         """Whether the window has a number for the same thing: the same name, unit or counted noun."""
         if stated.unit:
-            is_absent = stated.kind == "name" and not self._mentions(stated.unit)
+            is_absent = stated.kind == "name" and not any(
+                stated.unit in reader.lower for reader in self.readers
+            )
             return not is_absent and (stated.kind, stated.unit, stated.per) in self._units
         noun = "".join(nouns_of(stated)[:1] if counts_things(stated) else nouns_of(stated)[-1:])
-        if not noun or not self._mentions(noun):
+        if noun not in self._counts:
+            self._counts[noun] = list(islice(self._counts_of(noun), _MOST_COMPARED)) if noun else []
+        if not self._counts[noun]:
             return False
         # "Two passengers fell ill" is not at odds with "nine passengers were rebooked".
         topic = _topic(stated) - set(content_words(noun))
-        return any(
-            len(topic) <= max(2, 3 * len(topic & _topic(count)))
-            for count in self._counts.get(noun, [])[:_MOST_COMPARED]
-        )
+        return any(len(topic) <= max(2, 3 * len(topic & _topic(count))) for count in self._counts[noun])
 
-    def _mentions(self, word: str) -> bool:
-        self._searches += 1
-        return self._searches > _MOST_SEARCHES or any(word in reader.lower for reader in self.readers)
+    def _counts_of(self, noun: str) -> Iterator[Figure]:
+        for reader in self.readers:
+            if noun in reader.lower:
+                in_digits = (
+                    figure for start in occurrences(noun, reader.lower) for figure in reader.before(start)
+                )
+                for figure in chain(in_digits, reader.in_words):
+                    if (
+                        figure.is_bare
+                        and not figure.is_year
+                        and figure.value > 1
+                        and noun in nouns_of(figure)
+                    ):
+                        yield figure
 
     def nearest(self, stated: Figure) -> str | None:
         """The figure that `stated` most likely got wrong."""
@@ -105,41 +122,35 @@ class Evidence:
         return {(figure.kind, figure.unit, figure.per) for figure in self._whole}
 
     @cached_property
-    def _counts(self) -> dict[str, list[Figure]]:
-        counts: dict[str, list[Figure]] = {}
-        for figure in self._whole:
-            for noun in (
-                nouns_of(figure) if figure.is_bare and not figure.is_year and figure.value > 1 else ()
-            ):
-                counts.setdefault(noun, []).append(figure)
-        return counts
-
-    @cached_property
     def _in_digits(self) -> FigureIndex:
         return FigureIndex(_offers([reader.in_digits() for reader in self.readers]))
 
     @cached_property
     def _in_words(self) -> FigureIndex:
-        spelled = (
-            [figure for figure in reader.figures() if figure.spelled] + reader.implied()
-            for reader in self.readers
-        )
-        return FigureIndex(_offers(list(spelled)))
+        return FigureIndex(_offers([reader.in_words for reader in self.readers]))
+
+    @cached_property
+    def _implied(self) -> FigureIndex:
+        return FigureIndex(_offers([reader.implied() for reader in self.readers]))
 
     def _candidates(self, stated: Figure) -> Iterator[list[Source]]:
-        """Ever wider choices of sources, the cheapest first."""
+        """Ever wider choices of sources, the likeliest and cheapest first."""
         digits = stated.digits or max(re.findall(r"\d+", stated.text), key=len, default="")
         digits = f"{stated.value // 60:.0f}:" if stated.kind == "time" else digits
         self._searches += 1
-        if digits and self._searches <= _MOST_SEARCHES:
-            yield list(_offers([list(reader.around(digits)) for reader in self.readers]))
-        for name in ("_in_digits", "_in_words"):
-            index: FigureIndex = getattr(self, name)
-            yield [
-                source
-                for reading in stated.meanings
-                for source in index.near(reading, self._divisors(reading))
-            ]
+        if stated.spelled:
+            yield self._near(stated, self._in_words)
+        elif self._searches <= _MOST_SEARCHES:
+            yield list(_offers([list(reader.with_digits(digits)) for reader in self.readers]))
+        yield self._near(stated, self._in_digits)
+        if not stated.spelled:
+            yield self._near(stated, self._in_words)
+        yield self._near(stated, self._implied)
+
+    def _near(self, stated: Figure, index: FigureIndex) -> list[Source]:
+        return [
+            source for reading in stated.meanings for source in index.near(reading, self._divisors(reading))
+        ]
 
     def _divisors(self, stated: Figure) -> list[float]:
         if stated.kind != "number":
@@ -206,7 +217,9 @@ def _is_same_in_other_unit(stated: Figure, source: Figure) -> bool:
 
 
 def _topic(figure: Figure) -> set[str]:
-    return set(content_words(f"{figure.before} {figure.after}"))
+    """The words beside it in its sentence."""
+    before, after = _SENTENCE_END.split(figure.before)[-1], _SENTENCE_END.split(figure.after)[0]
+    return set(content_words(f"{before} {after}"))
 
 
 def _likeness(stated: Figure, source: Figure, topic: set[str]) -> float:

@@ -20,7 +20,7 @@ _OPERATORS = {
 }
 # A label such as "(rent)" or "year-over-year" is one word.
 _TOKEN = re.compile(
-    r"(\([^\W\d][^\d()\n]{0,40}\)|[^\W\d]+(?:[-'/][^\W\d]+)+)|"
+    r"(\([^\W\d][^\d()\n]{0,40}\)|[^\W\d]{1,30}(?:[-'/][^\W\d]{1,30})+)|"
     + "|".join(f"({pattern})" for pattern in _OPERATORS.values())
     + r"|([^\W\d\u4e00-\u9fff]+|[\u4e00-\u9fff])|([^ \t$€£%`])"
 )
@@ -44,6 +44,13 @@ class Operation:
                 yield term, operator, self
             else:
                 yield from term.operands()
+
+    def steps(self) -> Iterator["Operation"]:
+        """The operations inside it."""
+        for _, term in self.terms:
+            if isinstance(term, Operation):
+                yield term
+                yield from term.steps()
 
 
 Node = Figure | Operation

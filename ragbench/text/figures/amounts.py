@@ -4,23 +4,24 @@ import re
 from dataclasses import replace
 
 from ragbench.text.figures.figure import Figure
-from ragbench.text.figures.lexicon import is_spaced_letter
+from ragbench.text.figures.lexicon import is_spaced_letter, spellings
 from ragbench.text.figures.units import CURRENCIES, PER_HOUR, SCALE_LETTERS, SCALES, UNITS, is_currency
 
 _SYMBOLS = "$€£¥₩₹₽₺₱₿"
 _CURRENCY_BEFORE = re.compile(
-    rf"((?:(?<![a-z])(?:u\.s\.|[a-z]{{1,2}}))?[{_SYMBOLS}]|(?<![a-z])(?:[a-z]{{3}}|rs)|人民币)\.? {{0,3}}([-–(]?) ?$"
+    rf"((?:(?<![a-z])(?:u\.s\.|[a-z]{{1,2}}))?[{_SYMBOLS}]|(?<![a-z])(?:[a-z]{{3}}|rs)|人民币)"
+    r"\.? {0,3}([-–(]?) ?$"
 )
+# After another number, a dash or "minus" subtracts or spans a range.
 _SIGN_BEFORE = re.compile(
-    r"(?:(?<![\w)\]%°+-])(?<!\+/)(?<![\d%)] )[-–]|(?<![\d%)] )\b(?:minus|negative|moins) |零下|负|영하 ?|마이너스 ?)$"
+    r"(?<![\d%)] )(?:(?<![\w)\]%°+-])(?<!\+/)[-–]|\b(?:minus|negative|moins) |零下|负|영하 ?|마이너스 ?)$"
 )
 _NAME_BEFORE = re.compile(r"([^\W\d_]{1,12})[-_]?$")
 # "mid-2020" and "x3" hold a number, not a name.
-_NOT_NAMES = frozenset(
-    ["mid", "pre", "post", "top", "under", "over", "to", "and", "by", "of", "in", "x", "n", "fy"]
-)
+_NOT_NAMES = frozenset(spellings("mid pre post top under over to and by of in x n fy"))
 _VERSION_BEFORE = re.compile(
-    r"(?:\bv|§ ?|\b(?:version|versión|release|python|java|php|ruby|ubuntu|ios|macos|android|section|chapter|clause) )$"
+    r"(?:\bv|§ ?|\b(?:version|versión|release|python|java|php|ruby|ubuntu|ios|macos|android"
+    r"|section|chapter|clause) )$"
 )
 _GAP = re.compile(r"\)?\+? {0,8}-?")
 _LINK = re.compile(r"\.? ?(?:de |d'|of (?:an? )?|[多余여])")
@@ -42,10 +43,10 @@ def complete_amount(figure: Figure, lower: str, text: str, language: str | None)
     if sign := _SIGN_BEFORE.search(lower, max(0, figure.start - 9), figure.start):
         _negate(figure)
         figure.start = sign.start()
-    if ordinal := _ORDINAL.match(lower, figure.end):
-        if ordinal[0] != "s" or figure.value % 10 == 0:
-            figure.end = ordinal.end()
-            return
+    ordinal = _ORDINAL.match(lower, figure.end)
+    if ordinal and (ordinal[0] != "s" or figure.value % 10 == 0):  # "90s" is a decade, "45s" seconds
+        figure.end = ordinal.end()
+        return
     _read_half(figure, lower)
     doubtful_scale = _read_scale(figure, lower, text, language)
     _read_unit(figure, lower, text)
@@ -154,9 +155,8 @@ def _read_unit(figure: Figure, lower: str, text: str) -> None:
     qualifier = _QUALIFIER.match(lower, position)
     found = UNITS.at(lower, qualifier.end() if qualifier else position)
     if found and _is_unit(figure, lower, text, position, *found):
-        if figure.unit is None or figure.unit == "$" or found[0] == "%":
-            figure.unit, figure.end = found
-            figure.per = "hour" if lower.startswith(PER_HOUR, position) else None
+        figure.unit, figure.end = found
+        figure.per = "hour" if lower.startswith(PER_HOUR, position) else None
     if figure.unit and (per := _PER.match(lower, figure.end)) and (rate := UNITS.at(lower, per.end())):
         figure.per = rate[0]
 
@@ -165,7 +165,8 @@ def _is_unit(figure: Figure, lower: str, text: str, start: int, unit: str, end: 
     following = lower[end : end + 2]
     if is_currency(unit):
         # In "2019 $40" the sign belongs to the next number.
-        return not following[:1].isdigit() and not (figure.is_year and following.strip()[:1].isdigit())
+        is_prefix = (following.strip() if figure.is_year else following)[:1].isdigit()
+        return not is_prefix and figure.unit in (None, "$")
     if figure.unit is not None:
         return unit == "%"
     if figure.is_year and not lower[start].isascii() and unit == "year":

@@ -68,7 +68,7 @@ def _decimal(written: str, start: int, decimal_mark: Callable[[], str | None]) -
     end = start + len(written)
     if len(written) <= _MOST_DIGITS and written.isdigit():
         return Figure(start, end, float(written), digits=written)
-    if sum(map(str.isdigit, written)) > _MOST_DIGITS and written.count(".") != 1 or len(written) > 40:
+    if (sum(map(str.isdigit, written)) > _MOST_DIGITS and written.count(".") != 1) or len(written) > 40:
         return _code(written, start)
     readings = {}
     for mark, pattern in _GROUPED.items():
@@ -118,7 +118,7 @@ def _fraction(lower: str, start: int) -> Figure | None:
         return None
     share = unicodedata.numeric(match[5]) if match[5] else int(match[2]) / int(match[3])
     figure = Figure(start, match.end(), int(match[1] or match[4] or 0) + share, 0.01, digits=match[0])
-    if match[2]:
+    if match[2] and not match[1]:
         figure.parts = _groups(match[0], start)
     return figure
 

@@ -12,7 +12,7 @@ Kind = Literal["number", "date", "time", "code", "name"]
 class Figure:
     start: int
     end: int
-    # With its sign and scale. A time is minutes since midnight; a date is YYYYMMDD, with zeros for the unsaid.
+    # With its sign and scale. A time is minutes since midnight; a date is YYYYMMDD, 0 where unsaid.
     value: float
     # What one in the last place written is worth: 100,000 for "4.3 million".
     step: float = 1.0

@@ -1,21 +1,19 @@
 """A text's language, as far as it changes how numbers read."""
 
 import re
-from collections import Counter
 
 _COMMON_WORDS = {
-    "en": "the of and is are to for with that it this has have from by at its were which be or than per",
-    "de": "der die das und ist sind von mit für den dem ein eine im auf nicht wurde bei zu beträgt etwa hat",
+    "en": "the of and is are to for with that it this has have from by at its were which be or than per"
+    " thousand billion percent",
+    "de": "der die das und ist sind von mit für den dem ein eine im auf nicht wurde bei zu "
+    "beträgt etwa hat gibt",
     "fr": "le les des du et est sont une pour dans avec sur au aux été il qui environ ont elle",
     "es": "el los las y es son del por para con una fue que en se su más tiene hay",
     "it": "il gli della delle di è sono che per con una nel dei circa anni",
     "pt": "os do da dos das é são não para com uma foi em no na ao",
     "nl": "het een van en is zijn voor met niet op dat werd bij ongeveer",
 }
-_LANGUAGES_OF: dict[str, list[str]] = {}
-for _language, _words in _COMMON_WORDS.items():
-    for _word in _words.split():
-        _LANGUAGES_OF.setdefault(_word, []).append(_language)
+_WORD_SETS = {language: frozenset(words.split()) for language, words in _COMMON_WORDS.items()}
 
 _SAMPLE = 1_000
 _POINT_SCRIPT = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7a3]")
@@ -23,14 +21,11 @@ _PLAIN_DECIMAL = re.compile(r"(?<![\d.,])\d+(?:[.,]\d{3})*([.,])\d\d?(?![.,]?\d)
 
 
 def language_of(lower: str) -> str | None:
-    votes = Counter(
-        language
-        for word in lower[:_SAMPLE].split()
-        if word in _LANGUAGES_OF
-        for language in _LANGUAGES_OF[word]
+    words = set(lower[:_SAMPLE].split())
+    *_, (next_most, _), (most, language) = sorted(
+        (len(words & common), code) for code, common in _WORD_SETS.items()
     )
-    best = votes.most_common(2)
-    return best[0][0] if best and (len(best) == 1 or best[0][1] > best[1][1]) else None
+    return language if most > next_most else None
 
 
 def decimal_mark_of(lower: str, language: str | None) -> str | None:

@@ -26,6 +26,8 @@ def link_neighbours(figures: list[Figure], lower: str) -> list[Figure]:
                 continue
             if _RANGE.fullmatch(gap):
                 _share(first, figure, gap)
+            elif gap == "/" and first.digits.isdigit() and figure.digits.isdigit():
+                _add_dates(first, figure)
             elif _OUT_OF.fullmatch(gap) and first.is_bare and figure.is_bare and not figure.is_year:
                 _add_share(first, figure)
         linked.append(figure)
@@ -45,6 +47,13 @@ def _compound(first: Figure, second: Figure) -> Figure | None:
     return Figure(
         first.start, second.end, value, unit=second.unit, digits=first.digits, parts=(first, second)
     )
+
+
+def _add_dates(first: Figure, second: Figure) -> None:
+    """12/31 is also a day of the year."""
+    for month, day in ((first.value, second.value), (second.value, first.value)):
+        for figure in (first, second) if 1 <= month <= 12 and 1 <= day <= 31 else ():
+            figure.others += (date_figure(first.start, second.end, 0, int(month), int(day)),)
 
 
 def _add_share(first: Figure, second: Figure) -> None:

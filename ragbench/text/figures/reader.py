@@ -1,6 +1,7 @@
 """Reads the figures of one text, a stretch at a time, so that a search pays only for what it looks at."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -40,31 +41,47 @@ class FigureReader:
 
     def figures(self) -> list[Figure]:
         """Every figure, in order."""
-        return self._figures
+        return sorted(self.in_digits() + self.in_words, key=_start) if self.in_words else self.in_digits()
 
     def in_digits(self) -> list[Figure]:
         return [figure for stretch in self._stretches for figure in self._in_stretch(stretch)]
 
-    def around(self, digits: str) -> Iterator[Figure]:
+    @cached_property
+    def in_words(self) -> list[Figure]:
+        spelled = sorted(
+            [*spelled_numbers(self.lower, self.language), *east_asian_numbers(self.lower)], key=_start
+        )
+        figures, end = [], 0
+        for figure in spelled:
+            # The "cent" of "5 pour cent" belongs to the figure before it.
+            start = self.plain.span(figure.start, figure.end)[0]
+            if figure.start >= end and all(
+                not other.start <= start < other.end for other in self.before(figure.start)
+            ):
+                figures.append(self._completed(figure))
+                end = figures[-1].end
+        return self._placed(link_neighbours(figures, self.lower))
+
+    def with_digits(self, digits: str) -> Iterator[Figure]:
         """The figures that are written with these digits, and their neighbours."""
         if digits in self.lower:
             for stretch in self._stretches:
                 if digits in stretch[0]:
                     yield from self._in_stretch(stretch)
 
+    def before(self, position: int) -> list[Figure]:
+        """The figures in digits that end shortly before this position of `lower`, and their neighbours."""
+        if not _DIGIT.search(self.lower, max(0, position - 20), position):
+            return []
+        figures = self._in_stretch(
+            self._stretches[bisect_left(self._stretches, position, key=re.Match.start) - 1]
+        )
+        place = bisect_left(figures, self.plain.span(position, position + 1)[0], key=_start)
+        return figures[max(0, place - 2) : place]
+
     def implied(self) -> list[Figure]:
         """What the text says in words that are not figures: "half", "an hour", "noon"."""
         return self._placed(implied_figures(self.lower, self.language))
-
-    @cached_property
-    def _figures(self) -> list[Figure]:
-        in_digits = self.in_digits()
-        spelled = [*spelled_numbers(self.lower, self.language), *east_asian_numbers(self.lower)]
-        if not spelled:
-            return in_digits
-        completed = [self._completed(figure) for figure in sorted(spelled, key=_start)]
-        in_words = self._placed(link_neighbours(list(_apart(completed)), self.lower))
-        return list(_apart(sorted(in_digits + in_words, key=_start)))
 
     def _completed(self, figure: Figure) -> Figure:
         hour = _SPELLED_HOUR.match(self.lower, figure.end)
@@ -114,12 +131,3 @@ class FigureReader:
 
 def _start(figure: Figure) -> int:
     return figure.start
-
-
-def _apart(figures: list[Figure]) -> Iterator[Figure]:
-    """Without those that start inside an earlier one, like the "cent" of "5 pour cent"."""
-    end = 0
-    for figure in figures:
-        if figure.start >= end or not figure.spelled:
-            end = figure.end
-            yield figure

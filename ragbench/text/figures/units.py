@@ -66,15 +66,15 @@ _MEASURES: dict[str, dict[str, tuple[float, str]]] = {
         "second": (1, "s sec/s second/s/e/es sekunde/n segundo/s 秒 秒钟 초 секунд/а/ы"),
         "minute": (60, "min/s minute/s/n minuto/s minuti 分钟 分鐘 分 분 минут/а/ы"),
         "hour": (3_600, "h hr/s hour/s stunde/n std heure/s hora/s 小时 个小时 小時 時間 시간 час/а/ов"),
-        "day": (_DAY, "day/s tag/e/en werktag/e/en arbeitstag/e/en kalendertag/e/en jour/s día/s dia/s"
-                " giorno giorni dagen 天 日 个工作日 일 영업일 день дня дней दिन"),
-        "week": (7 * _DAY, "wk/s week/s woche/n semaine/s semana/s settimane weken 周 週 星期 个星期 주일 주간 주"
-                 " неделя недели недель"),
+        "day": (_DAY, "day/s tag/e/en werktag/e/en arbeitstag/e/en kalendertag/e/en jour/s día/s"
+                " dia/s giorno giorni dagen 天 日 个工作日 일 영업일 день дня дней दिन"),
+        "week": (7 * _DAY, "wk/s week/s woche/n semaine/s semana/s settimane weken"
+                 " 周 週 星期 个星期 주일 주간 주 неделя недели недель"),
         "fortnight": (14 * _DAY, "fortnight/s"),
-        "month": (365.25 / 12 * _DAY, "mo month/s monat/e/en mois mes/es mesi maanden 个月 個月 ヶ月 か月 개월 달"
-                  " месяц/а/ев"),
-        "year": (365.25 * _DAY, "yr/s year/s annum jahr/e/en ans année/s año/s ano/s anni jaar 年 岁 歲 년 살 세"
-                 " год/а лет"),
+        "month": (365.25 / 12 * _DAY, "mo month/s monat/e/en mois mes/es mesi maanden"
+                  " 个月 個月 ヶ月 か月 개월 달 месяц/а/ев"),
+        "year": (365.25 * _DAY, "yr/s year/s annum jahr/e/en ans année/s año/s ano/s anni jaar"
+                 " 年 岁 歲 년 살 세 год/а лет"),
         "decade": (3_652.5 * _DAY, "decade/s jahrzehnt/e/en décennie/s década/s"),
         "century": (36_525 * _DAY, "centuries jahrhunderte/n siècles siglos"),
     },
@@ -174,9 +174,10 @@ _MEASURES: dict[str, dict[str, tuple[float, str]]] = {
     "substance": {"µmol": (1e-6, "µmol umol"), "mmol": (1e-3, "mmol"), "mol": (1, "mol")},
     "concentration": {"ppm": (1, "ppm parts_per_million"), "ppb": (1e-3, "ppb parts_per_billion")},
     "temperature": {
-        "°C": (1, "c °c °_c ℃ celsius degree_celsius degrees_celsius degrees_centigrade degrees_c grad_celsius"
-               " degrés_celsius grados_celsius grados_centígrados 摄氏度"),
-        "°F": (5 / 9, "f °f °_f ℉ fahrenheit degree_fahrenheit degrees_fahrenheit degrees_f grad_fahrenheit 华氏度"),
+        "°C": (1, "c °c °_c ℃ celsius degree_celsius degrees_celsius degrees_centigrade degrees_c"
+               " grad_celsius degrés_celsius grados_celsius grados_centígrados 摄氏度"),
+        "°F": (5 / 9, "f °f °_f ℉ fahrenheit degree_fahrenheit degrees_fahrenheit degrees_f"
+               " grad_fahrenheit 华氏度"),
         "K": (1, "kelvin"),
     },
     "money": {"cent": (0.01, "cent/s ¢ centime/s céntimo/s centavo/s pence")},

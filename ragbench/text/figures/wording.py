@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from ragbench.text.figures.figure import Figure
+from ragbench.text.figures.lexicon import spellings
 from ragbench.text.words import STOP_WORDS
 
 Hedge = Literal["about", "over", "under"]
@@ -34,7 +35,8 @@ _HEDGES: dict[Hedge, tuple[re.Pattern[str], re.Pattern[str]]] = {
     ),
 }
 _RISE = (
-    r"increas\w+|rose|rises?|risen|grew|grown?|growth|gain\w*|climb\w*|jump\w*|(?<!made )(?<!make )(?<!makes )up"
+    r"increas\w+|rose|rises?|risen|grew|grown?|growth|gain\w*|climb\w*|jump\w*"
+    r"|(?<!made )(?<!make )(?<!makes )up"
     r"|stieg\w*|gestiegen|augment\w+|hausse|aument\w+|subió|creció"
 )
 _FALL = (
@@ -48,12 +50,22 @@ _TREND_BEFORE = re.compile(
 _TREND_AFTER = re.compile(
     r" (?:(increase|rise|growth|gain|증가|상승)|decrease|decline|drop|fall|reduction|감소|하락)"
 )
-_BELOW_ZERO = re.compile(
-    rf"\b(?:{_FALL}|loss\w*|lost|deficit|negative|minus|below|lower|less|fewer|cut|contract(?:ed|ion)|outflow"
-    r"|used in|verlust\w*|rückgang|unter null|perte|pérdida|caída|bajo cero)\b"
-    r"|下降|减少|下跌|降低|亏损|감소|하락|손실|적자"
+_LOSS = (
+    rf"\b(?:{_FALL}|loss\w*|lost|deficit|negative|cut|contract(?:ed|ion)|outflow|used in|verlust\w*|rückgang"
+    r"|perte|pérdida|caída)\b|下降|减少|下跌|降低|亏损|감소|하락|손실|적자"
 )
+_LOSS_BEFORE = re.compile(_LOSS)
+_LOSS_AFTER = re.compile(
+    rf"[)*]* ?(?:\w+ )?(?:{_LOSS})| (?:below|lower|less|fewer|unter null|bajo cero|weniger)\b"
+)
+_CLAUSE_BREAK = re.compile(r"[.;] |\n| (?:as|after|while|but|because|despite|when) | to $| from $")
 _NOUN = re.compile(r"[ -]([^\W\d_]+)(?: ([^\W\d_]+))?|([\u4e00-\u9fff\uac00-\ud7a3])")
+_NOT_PLURALS = frozenset(
+    spellings(
+        "points plus minus less versus across times gives yields equals makes leaves represents reflects"
+        " includes relates remains applies covers means comes goes refers consists exceeds indicates shows"
+    )
+)
 _CELL_START = re.compile(r"(?:^|[|\t\n;>]|[\d)] ) *[$€£(]? *$")
 
 
@@ -79,7 +91,9 @@ def may_be_negative(figure: Figure) -> bool:
         and is_in_table(figure)
         and ")" in figure.text + figure.after[:2]
     )
-    return in_brackets or bool(_BELOW_ZERO.search(f"{figure.before} {figure.after[:24]}"))
+    return in_brackets or bool(
+        _LOSS_BEFORE.search(_CLAUSE_BREAK.split(figure.before)[-1]) or _LOSS_AFTER.match(figure.after)
+    )
 
 
 def is_in_table(figure: Figure) -> bool:
@@ -98,5 +112,6 @@ def counts_things(figure: Figure) -> bool:
     """As in "40 employees", which is neither 40% nor $40."""
     nouns = nouns_of(figure)[:1]
     return any(
-        noun == "people" or (noun.endswith("s") and len(noun) > 3 and noun != "points") for noun in nouns
+        noun == "people" or (noun.endswith("s") and len(noun) > 3 and noun not in _NOT_PLURALS)
+        for noun in nouns
     )

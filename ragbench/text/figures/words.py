@@ -68,7 +68,8 @@ _NATIVE_KOREAN = by_spelling(
 _KOREAN_COUNTER = "(?:명|개|시간|달|살|번|가지|권|마리|배)"
 _EAST_ASIAN = re.compile(
     r"(?P<percent>百分之)?(?P<han>[零〇一二两兩三四五六七八九十百千万萬亿億]{1,20})(?:点(?P<decimals>[零一二三四五六七八九]{1,4})(?![十刻]))?"
-    r"|(?<![가-힣])(?P<sino>(?:[일이삼사오육칠팔구]?[십백천만억]){1,8}[일이삼사오육칠팔구]??)(?= ?(?:원|년|명|개|퍼센트|달러)| [일분])"
+    r"|(?<![가-힣])(?P<sino>(?:[일이삼사오육칠팔구]?[십백천만억]){1,8}[일이삼사오육칠팔구]??)"
+    r"(?= ?(?:원|년|명|개|퍼센트|달러)| [일분])"
     rf"|(?<![가-힣])(?P<tens>열|스물|서른)?(?P<native>{'|'.join(_NATIVE_KOREAN)})(?= {_KOREAN_COUNTER})"
 )
 
@@ -176,7 +177,7 @@ def east_asian_numbers(lower: str) -> Iterator[Figure]:
     for match in () if lower.isascii() else _EAST_ASIAN.finditer(lower):
         start, end = match.span()
         if match["native"]:
-            value = _NATIVE_KOREAN[match["native"]] + _NATIVE_KOREAN.get(match["tens"], 0)
+            value: float = _NATIVE_KOREAN[match["native"]] + _NATIVE_KOREAN.get(match["tens"], 0)
             yield Figure(start, end, value, spelled=True)
             continue
         written = match["han"] or match["sino"]
