@@ -4,7 +4,6 @@ import gc
 import signal
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -46,8 +45,7 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     for name in COMMANDS:
-        if find_spec(f"ragbench.cli.commands.{name}"):
-            app.command()(getattr(import_module(f"ragbench.cli.commands.{name}"), name))
+        app.command()(getattr(import_module(f"ragbench.cli.commands.{name}"), name))
     return app
 
 

@@ -42,7 +42,7 @@ GRADED_KEYS = frozenset(
 _SUMMARY_SHAPE: dict[Any, tuple[str, ...]] = {
     dict: ("manifest", "metrics", "operations", "pass_rate", "outcomes", "gold_fates", "reuse"),
     dict | None: ("ceiling", "usage"),
-    list: ("notes", "slices", "recall_by_k", "by_position", "pass_rests_on"),
+    list: ("notes", "slices", "recall_by_k", "by_position", "pass_rests_on", "label_errors", "missing"),
     int: ("cases", "grader_errors", "unconditioned"),
     str: ("name", "finding"),
 }
