@@ -9,8 +9,8 @@ from ragbench.grading.checks import CitationSettings
 from ragbench.grading.faithfulness.score import WEIGHTS
 from ragbench.grading.faithfulness.signals import examine
 
-# RAGTruth has too few flipped words and wholly invented answers to learn these from, so they are set.
-FLOORS = {"contradiction": 1.0, "doubt": 0.6, "substitution": 0.35, "new_answer": 2.0}
+# RAGTruth has too few flipped words to learn these from, so they are set.
+FLOORS = {"contradiction": 1.0, "negation": 0.8, "doubt": 0.6, "substitution": 0.35}
 # An answer's label counts as 1, and whether a sentence overlaps a marked span as this.
 SENTENCE_WEIGHT = 0.2
 # Even a sentence with no signal is sometimes marked.

@@ -1,4 +1,4 @@
-"""The labelled sets that the offline graders are measured on, each split into a tuning and a held-out half."""
+"""The labelled sets that the offline graders are measured on, and their split into two halves."""
 
 import hashlib
 import json
@@ -69,7 +69,7 @@ def expertqa():
 
 
 def nq301():
-    """People's verdicts on answers. The references are the other answers that they accepted for the question."""
+    """People's verdicts. The references are the other answers that they accepted for the same question."""
     verdicts = records("nq301", "verdicts.jsonl")
     rows = []
     for record in verdicts:

@@ -7,9 +7,10 @@ from dataclasses import replace
 from ragbench.text.sentences import item_marker_end, sentence_spans
 
 ANTONYMS = """
-increased/decreased increase/decrease higher/lower more/less before/after first/last large/small larger/smaller
-high/low good/bad best/worst early/late long/short new/old won/lost open/closed hot/cold north/south
-always/never positive/negative easy/hard strong/weak many/few most/least above/below public/private
+increased/decreased increase/decrease higher/lower more/less before/after first/last large/small
+larger/smaller high/low good/bad best/worst early/late long/short new/old won/lost open/closed hot/cold
+north/south always/never positive/negative easy/hard strong/weak many/few most/least
+above/below public/private
 friendly/rude fresh/stale clean/dirty legal/illegal possible/impossible likely/unlikely healthy/unhealthy
 top/bottom inside/outside accepted/rejected began/ended major/minor ancient/modern rural/urban
 """

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ragbench.api.inputs import rows_of
 from ragbench.api.result import Exit, Result
 from ragbench.api.run_result import DryRun
-from ragbench.config import load_config
+from ragbench.config import load_config, reading_overrides
 from ragbench.decisions.calibrate import FIT_FROM, Measurement, labelled_metrics
 from ragbench.decisions.calibrate_scores import measure_graders, measure_recorded, measure_saved
 from ragbench.decisions.calibrations import save_calibration
@@ -58,9 +58,9 @@ def calibrate(
     `threshold` is the pass mark of recorded scores. Rows without labels are graded too, for the corrected
     mean, unless `labelled_only`.
     """
-    reading: Json = {"input.map": dict(map)} if map else {}
-    reading |= {"input.encoding": encoding} if encoding else {}
-    settings = load_config({} if config is None else config, {**reading, **(set or {})})
+    settings = load_config(
+        {} if config is None else config, {**reading_overrides(map, encoding), **(set or {})}
+    )
     read = [row for source in rows for row in rows_of(source, settings.input)]
     names = _metrics_of(read, [metrics] if isinstance(metrics, str) else metrics)
     if labelled_only:
@@ -83,7 +83,7 @@ def calibrate(
         return DryRun(dry_run=True, cases=len(read), usage=usage, notes=notes)
     results = {measurement.metric: _finished(measurement, save) for measurement in measurements}
     notes += [note for name, result in results.items() for note in _notes(name, result, name in with_scores)]
-    if by_model := sum(bool(row.labels) and row.metadata.get("labelled_by") == "model" for row in read):
+    if by_model := sum(_is_model_labelled(row) for row in read):
         notes.append(
             f"{counted(by_model, 'row is', 'rows are')} model-labelled, so kappa may not speak for people."
         )
@@ -100,9 +100,15 @@ def _metrics_of(rows: list[Row], asked: Sequence[str] | None) -> list[str]:
     for name in asked or ():
         if name not in labelled:
             raise RagbenchError(
-                f'No row has a label for "{name}"{nearest(name, labelled)}. There are labels for {some_of(labelled)}.'
+                f'No row has a label for "{name}"{nearest(name, labelled)}. '
+                f"There are labels for {some_of(labelled)}."
             )
     return list(dict.fromkeys(asked or labelled))
+
+
+def _is_model_labelled(row: Row) -> bool:
+    """A drafted case stays marked so, after people have judged its answer."""
+    return bool(row.labels) and row.metadata.get("labelled_by") == "model" and "labellers" not in row.metadata
 
 
 def _check_recorded(used: list[str], with_scores: list[str], threshold: float | None) -> None:
@@ -136,8 +142,8 @@ def _notes(name: str, result: Json, has_recorded: bool) -> Iterator[str]:
     elif result["label_more"]:
         yield f"{name}: the interval spans {FIT_FROM}, so label more rows before you rely on this verdict."
     if result["fingerprint"] is None:
-        yield f"{name}: recorded scores name no grader, so nothing is saved. --regrade measures ragbench's own."
+        yield f"{name}: recorded scores name no grader, so nothing is saved. --regrade measures ours."
     elif has_recorded:
         yield f"{name}: the rows also came with scores, which --recorded measures."
     if (people := result["people"]) and people["value"] is not None and people["value"] < FIT_FROM:
-        yield f"{name}: the labellers agree with each other under {FIT_FROM}. Sharpen the question before the grader."
+        yield f"{name}: the labellers' own kappa is under {FIT_FROM}. Sharpen what they are asked first."

@@ -38,7 +38,8 @@ class Measurement:
     groups: list[str | None] = field(default_factory=list)
     disagreements: list[Json] = field(default_factory=list)
     errors: list[Json] = field(default_factory=list)
-    not_applicable: int = 0
+    # The grader's reason, for each labelled row that it gave no score.
+    not_applicable: list[str | None] = field(default_factory=list)
     labellers: list[tuple[int, int, str | None]] = field(default_factory=list)
 
     def add(self, row: Row, grade: Grade) -> None:
@@ -48,7 +49,8 @@ class Measurement:
         if grade.value is None:
             if label is not None and grade.error:
                 self.errors.append({"id": row.id, "error": grade.error})
-            self.not_applicable += label is not None and not grade.error
+            elif label is not None:
+                self.not_applicable.append(grade.reason)
             return
         self.scores.append(grade.value)
         self.labels.append(label)
@@ -80,7 +82,8 @@ class Measurement:
             "fingerprint": self.scorer.fingerprint,
             "threshold": self.scorer.threshold,
             "confusion": dict(zip(_CELLS, confusion(people, verdicts), strict=True)),  # type: ignore[arg-type]
-            "not_applicable": self.not_applicable,
+            "not_applicable": len(self.not_applicable),
+            "no_score_because": next(filter(None, self.not_applicable), None),
             "errors": self.errors,
             "people": kappa(*zip(*self.labellers, strict=True)) if self.labellers else None,
             **self._means(is_slice=0 < len(labelled) < len(self.scores)),

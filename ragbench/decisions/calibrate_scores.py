@@ -38,7 +38,7 @@ def measure_saved(metric: str, runs: list[SavedRun]) -> Measurement:
     scorers = {_scorer(metric, run.summary["manifest"]["graders"]) for run in runs}
     if len(scorers) > 1:
         raise RagbenchError(
-            f"These runs graded {metric} with different graders. Give one run, or --config to grade them alike."
+            f"These runs graded {metric} with different graders. Give one run, or add --config."
         )
     measurement = Measurement(metric, scorers.pop())
     for run in runs:
@@ -51,7 +51,7 @@ def measure_saved(metric: str, runs: list[SavedRun]) -> Measurement:
 def measure_graders(
     metrics: list[str], rows: list[Row], config: Config, workspace: Workspace
 ) -> list[Measurement]:
-    """Grades as a run does, whether or not gold reached the window, and asks no grader that is not measured."""
+    """Grades as a run does, whether or not gold reached the window, and asks only the graders measured."""
     survey = survey_rows(rows, config.judge)
     ledger_of(workspace).max_cost = config.max_cost
     panel = build_panel(config, workspace, {}, case_assertions=survey.has_assertions)
@@ -84,7 +84,7 @@ def _graded_by(metric: str) -> str:
 
 
 def _scorer(metric: str, graders: dict[str, Json]) -> Scorer:
-    """From a manifest's graders. A metric that a grader gives on the side is saved apart from its main one."""
+    """From a manifest's graders. A grader's second metric is saved apart from its first."""
     entry = graders.get("checks" if metric in _CHECKS else _graded_by(metric))
     if entry is None or metric == "checks":
         names = [*_CHECKS, *(name for name in graders if name != "checks")]

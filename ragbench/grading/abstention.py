@@ -73,8 +73,10 @@ def _declines(clauses: list[Clause]) -> bool:
     if not clauses[-1].refuses or explanation > _LONGEST_EXPLANATION:
         return False
     # It ends by declining: what came before was the reason, unless it was offered as the answer.
-    offered = any(clause.follows_contrast and _QUANTITY.search(clause.text) for clause in statements)
-    return bool(_compiled(known.CONCLUSION).match(clauses[-1].text)) or (clauses[0].refuses and not offered)
+    if _compiled(known.CONCLUSION).match(clauses[-1].text):
+        return True
+    offered = any(clause.follows_contrast or _QUANTITY.search(clause.text) for clause in statements)
+    return clauses[0].refuses and not offered and explanation <= _LONGEST_EXPLANATION / 2
 
 
 def _clauses(sentence: str, own: Sequence[str]) -> Iterator[Clause]:

@@ -155,6 +155,8 @@ ELABORATIONS = [
     r"\b(?:i|we|one|you)(?:'d| would| will)?(?: \w+)? (?:need|require)\b|\b(?:would be|is|are) (?:needed|required|necessary) to\b|\bwould require\b",
     r"\b(?:typically|usually|normally|generally|can|may|might|would)(?: \w+){0,2} (?:found|available|reported|disclosed|obtained) (?:in|on|from|at)\b|\bi can (?:only )?(?:help|assist|answer|guide)",
     rf"^\W*(?:\w+ ){{0,3}}(?:{_SOURCE}|it|they|one|others?)(?: \w+){{0,3}} (?:only|focus\w*|discuss\w*|covers?|describes?|talks?|deals?|relates?|pertains?|concerns?|(?:is|are)(?: \w+)? about|(?:provides?|contains?|includes?|gives?|offers?)(?: \w+){{0,2}} (?:information|details|data|guidance|overview))\b",
+    rf"^\W*(?:the|this|these)(?: \w+){{0,2}} {_SOURCE}(?: {_GIVEN})?(?: \w+ly)? (?:is an?|are|includes?|lists?|contains?|mentions?|consists?|appears? to|seems? to)\b(?! that)",
+    r"\b(?:is|are)(?: \w+ly)? (?:calculated|computed) (?:by|as|using)\b|\bthe formula\b",
     r"\b(?:wenden sie sich|kontaktieren|empfehle|bitte|consult\w+|contact[ea]\w*|recomiendo|por favor|veuillez|je vous (?:conseille|recommande|invite|suggere)|n'hesitez)\b",
     rf"\b(?:{_QUELLE}|{_FUENTE}|{_SOURCE_FR}|sie|er|es|ils?)(?: \w+){{0,2}} (?:nur|lediglich|solo|solamente|uniquement|seulement)\b",
     rf"建议|建議|请|請|如果[您你]|{_ZILIAO}[^,。]{{0,3}}(?:只|仅|僅|主要)|문의|참고|확인해|주시면|주세요|바랍니다|ください",

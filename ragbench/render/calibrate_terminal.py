@@ -1,7 +1,6 @@
 """Calibration in the terminal."""
 
 from collections.abc import Iterator
-from textwrap import shorten
 from typing import TYPE_CHECKING
 
 from ragbench.errors import counted
@@ -49,14 +48,15 @@ def _confusion(measured: Json) -> Iterator[str]:
 
 def _context(measured: Json) -> Iterator[str]:
     if measured["not_applicable"]:
-        yield f"Left out: {counted(measured['not_applicable'], 'labelled row')} with no score, such as one that lacks what the grader needs."
+        why = f" (the first: {measured['no_score_because']})" if measured["no_score_because"] else ""
+        yield f"Left out: {counted(measured['not_applicable'], 'labelled row')} with no score{why}."
     if measured["errors"]:
         yield f"Left out: {counted(len(measured['errors']), 'labelled row')} on which the grader failed."
     if measured["people"]:
         yield f"People with each other: {_kappa(measured['people'])}. Expect no more of a grader."
     if measured["corrected_mean"]:
         yield f"The grader's mean: {estimate_text(measured['mean'])}."
-        yield f"Corrected by the labels: {estimate_text(measured['corrected_mean'])}, if they are a random slice."
+        yield f"Corrected, if the labels are a random slice: {estimate_text(measured['corrected_mean'])}."
     if measured["saved"]:
         yield f"Saved in {measured['saved']}"
 
@@ -70,6 +70,11 @@ def _disagreements(rows: list[Json]) -> Iterator[str]:
         )
         yield f"{counted(len(rows), 'disagreement')}{more}:"
     for row in rows[:_MOST_DISAGREEMENTS]:
-        yield f"  {row['id']}: people {row['label']}, score {row['score']:.2f}: {shorten((row['answer'] or '')[:200], 70, placeholder='…')}"
+        yield f"  {row['id']}: people {row['label']}, score {row['score']:.2f}: {_opening(row['answer'], 70)}"
         if row["reason"]:
-            yield f"    {shorten(row['reason'], 100, placeholder='…')}"
+            yield f"    {_opening(row['reason'], 100)}"
+
+
+def _opening(text: str | None, length: int) -> str:
+    line = " ".join((text or "").split())
+    return line if len(line) <= length else f"{line[: length - 1]}…"

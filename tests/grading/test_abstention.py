@@ -1,3 +1,4 @@
+# ruff: noqa: E501
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -22,6 +23,7 @@ The text does not say who founded it. It only discusses the company's products.
 As an AI, I don't have access to real-time data. However, you can find it in the company's 10-K filing.
 The quick ratio cannot be determined from the given information.
 The documents do not give the fee. The fee depends on the plan. Without the plan, I cannot say.
+The text does not include the cash flow. The excerpt is a balance sheet. Free cash flow is calculated as operating cash flow less spending.
 Insufficient information.
 **Not mentioned.**
 N/A
@@ -60,6 +62,7 @@ I'm not sure, but I think it is Paris.
 I don't have the date; the fee is 40 euros.
 The documents do not give a date. They only say that the fee is 40 euros.
 No.
+I don't know the date. The fee is 40 euros. I can't say more.
 No, the warranty does not cover water damage.
 The policy does not cover floods.
 You cannot return opened goods.

@@ -112,7 +112,8 @@ def test_the_question_is_no_evidence():
 
 
 def test_markers_hedges_and_courtesies_are_not_claims():
-    answer = "Sure! Here is what I found:\n\n1. The battery is removable (passage 2).\n\nI don't know the price. Let me know if that helps."
+    answer = "Sure! Here is what I found:\n\n1. The battery is removable (passage 2).\n\n"
+    answer += "I don't know the price. Let me know if that helps."
     assert graded(answer).value == 1
     assert (
         graded("I can't confirm the date, but the fee is 55 euros.").details[0]["unsupported"][-1]

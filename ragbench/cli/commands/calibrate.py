@@ -17,7 +17,7 @@ def calibrate(
         bool | None,
         typer.Option(
             "--recorded/--regrade",
-            help="Measure the rows' own scores, or grade them now. Default: their own, unless there is a config.",
+            help="Measure the rows' own scores, or grade them now. Default: their own, without a config.",
             show_default=False,
         ),
     ] = None,

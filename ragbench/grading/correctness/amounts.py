@@ -8,7 +8,7 @@ from ragbench.text.figures import Figure
 
 _SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
 _NAMED_SCALE = re.compile(rf"(?i)(?<![\d.] )(?<![\d.])\b({'|'.join(_SCALES)})s?\b")
-# An answer that rounds may lie this far from the reference: 1.6 billion will do for 1,577 million; 2 will not.
+# An answer that rounds may miss the reference by this: 1.6 billion will do for 1,577 million; 2 will not.
 _MOST_ROUNDING = 0.025
 
 
@@ -19,16 +19,14 @@ def named_scales(text: str) -> list[float]:
 
 def same_figure(stated: Figure, wanted: Figure, scales: list[float]) -> bool:
     """Either may round the other, and either may leave unsaid one of the `scales` that the question names."""
-    # An answer gets no benefit of the doubt over its decimal mark: "1,577 billion" is not 1.577 billion.
-    readings = [
-        one
-        for one in stated.offers()
-        if one is stated
-        or (one.digits, one.scale, one.unit, one.kind)
-        != (stated.digits, stated.scale, stated.unit, stated.kind)
-        or one.kind != "number"
-    ]
+    readings = [reading for reading in stated.offers() if not _moves_decimal_mark(reading, stated)]
     return any(_agree_at_some_scale(one, other, scales) for one in readings for other in wanted.readings)
+
+
+def _moves_decimal_mark(reading: Figure, stated: Figure) -> bool:
+    """An answer gets no benefit of that doubt: "1,577 billion" is not 1.577 billion."""
+    is_alike = (reading.digits, reading.scale, reading.unit) == (stated.digits, stated.scale, stated.unit)
+    return is_alike and reading.kind == stated.kind == "number" and abs(reading.value) != abs(stated.value)
 
 
 def _agree_at_some_scale(stated: Figure, wanted: Figure, scales: list[float]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import product
 
 from ragbench.grading.correctness.amounts import same_figure
 from ragbench.grading.correctness.reference import Reference
@@ -13,6 +14,9 @@ from ragbench.text.words import STOP_WORDS, is_pair, words
 # How many other content words may stand among the words of a phrase.
 _SLACK = 2
 _RUN = re.compile(r"[^\s,;:()，；：。、]+")
+# How many letters an inflection may change.
+_ENDING = 5
+_PLAIN_WORD = re.compile(r"[a-z]{6,}")
 _WORD_BEFORE = re.compile(r"(\w+) \Z")
 _ACRONYM = re.compile(r"\b(?:[A-Z]\.?){2,8}(?!\w)")
 _LONG_NAME = re.compile(r"\b[A-Z]\w+(?:(?: (?:of|and|for|the)){0,2} [A-Z]\w+){1,8}")
@@ -68,11 +72,10 @@ def _is_joined(outside: str, inside: str) -> bool:
 def _in_any_order(reference: Reference, text: str) -> Iterator[Span]:
     needed = set(reference.words)
     kept = [
-        (word, run)
+        (word if word not in needed or _is_meant(word, run[0], reference) else "", run)
         for run in _RUN.finditer(text)
         for word in words(run[0])
-        if (word in needed or word not in reference.asked)
-        and (word not in STOP_WORDS or _is_meant(word, run[0], reference))
+        if word in needed or not (word in STOP_WORDS or word in reference.asked)
     ]
     # The items of a list may lie far apart.
     width = len(kept) if reference.is_list else len(needed) + _SLACK
@@ -85,9 +88,18 @@ def _in_any_order(reference: Reference, text: str) -> Iterator[Span]:
                 return
 
 
-def _is_meant(small_word: str, written: str, reference: Reference) -> bool:
-    """The "A" of "vitamin A" is not the article."""
-    return small_word in reference.words and not (small_word in reference.names and written.islower())
+def _is_meant(word: str, written: str, reference: Reference) -> bool:
+    """The article is not the "A" of "vitamin A", and "immunity" only shares a stem with "immunization"."""
+    if word in STOP_WORDS:
+        return not (word in reference.names and written.islower())
+    ours, theirs = (
+        [one for one in _PLAIN_WORD.findall(text.lower()) if words(one) == [word]]
+        for text in (written, reference.text)
+    )
+    return not (ours and theirs) or any(
+        one.startswith(other[:-_ENDING]) and other.startswith(one[:-_ENDING])
+        for one, other in product(ours, theirs)
+    )
 
 
 def _by_surname(reference: Reference, text: str) -> Iterator[Span]:

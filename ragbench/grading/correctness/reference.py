@@ -9,7 +9,7 @@ from ragbench.text.figures import Figure, find_figures
 from ragbench.text.markers import without_citations
 from ragbench.text.markup import blank
 from ragbench.text.polarity import is_negation
-from ragbench.text.words import STOP_WORDS, content_words, fold, words
+from ragbench.text.words import STOP_WORDS, content_words, fold, is_pair, words
 
 # With more words than this, a reference is a statement, which an answer may put in its own way.
 _LONGEST_PHRASE = 4
@@ -18,8 +18,10 @@ _YES = r"yes|true|ja|si|oui|sim|да|是的?|对|네|예|はい"
 _NO = r"no|false|nein|non|nao|нет|不是?|否|아니[요오]|いいえ"
 _YES_OR_NO = re.compile(rf"(?:^\W*|\banswer(?: is)?\W+)(?:({_YES})|{_NO})\**(?:$|\s*[,.!:;。–—(\n]| - )")
 _ALIAS = re.compile(r"([^()]{2,80}) \((?:or |also )?([^()]{1,60})\)\.?")
-_COMPANY_FORMS = frozenset(words("inc ltd llc corp corporation gmbh plc co jr sr dr mr mrs ms sir"))
-_HEDGES = frozenset(words("approximately around roughly circa nearly almost"))
+# Company forms, titles and hedges.
+_OPTIONAL = frozenset(
+    words("inc ltd llc corp gmbh plc co jr sr dr mr mrs sir approximately around roughly circa")
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +50,7 @@ class Reference:
 
     @property
     def size(self) -> float:
-        return sum(0.5 if word > "\u0e00" else 1 for word in self.words)
+        return sum(0.5 if is_pair(word) else 1 for word in self.words)
 
 
 def read_references(texts: Iterable[str], question: str) -> Iterator[Reference]:
@@ -84,7 +86,10 @@ def _read(text: str, question: str) -> Reference:
     given = find_figures(question) if figures else []
     new_figures = [one for one in figures if not any(match_figure(one, other) == "found" for other in given)]
     new_words = [word for word in needed if word not in asked]
-    if new_words or new_figures or verdict is not None:
+    # After a yes or a no, the question's own words are what is claimed.
+    if verdict is not None:
+        figures = new_figures
+    elif new_words or new_figures:
         needed, figures = new_words, new_figures
     if not (needed or figures or verdict is not None):
         needed = words(text)
@@ -98,18 +103,15 @@ def _is_prose(figure: Figure, text: str) -> bool:
 
 
 def _needed_words(text: str) -> tuple[list[str], set[str]]:
-    needed: dict[str, None] = {}
-    names = set()
-    for index, run in enumerate(runs := text.split()):
+    """The words that matter, and the names among them."""
+    needed: dict[str, bool] = {}
+    runs = text.split()
+    for index, run in enumerate(runs):
         is_initial = len(run) == 2 and run.endswith(".") and index < len(runs) - 1
+        # In a phrase, a capital makes a name of a small word: "vitamin A", "the US", "in May".
+        is_marked = len(runs) <= 3 and (index > 0 or (len(run) > 1 and run.isupper()))
         for word in () if is_initial else words(run):
-            # A capital makes a name of a small word: "vitamin A", "the US", "in May".
-            is_name = run[0].isupper() and (
-                word not in STOP_WORDS or len(runs) <= 3 and (index > 0 or len(run) > 1 and run.isupper())
-            )
-            if (
-                is_name or word not in STOP_WORDS or is_negation(word)
-            ) and word not in _COMPANY_FORMS | _HEDGES:
-                needed[word] = None
-                names.update([word] if is_name else [])
-    return list(needed), names
+            is_name = run[0].isupper() and (is_marked or word not in STOP_WORDS)
+            if word not in _OPTIONAL and (is_name or word not in STOP_WORDS or is_negation(word)):
+                needed[word] = is_name
+    return list(needed), {word for word, is_name in needed.items() if is_name}

@@ -5,6 +5,7 @@ from ragbench.grading.correctness.reference import Reference
 from ragbench.grading.faithfulness.contradictions import firm_contradictions
 from ragbench.grading.faithfulness.vocabulary import synonyms
 from ragbench.text.figures import Figure
+from ragbench.text.polarity import is_negated
 from ragbench.text.words import content_words, words
 
 # A figure or a name is the point of a statement more often than another word is.
@@ -42,8 +43,10 @@ def conveys_enough(reference: Reference, text: str, stated: list[Figure], scales
 
 def is_heart_of(reference: Reference, text: str, stated: list[Figure], scales: list[float]) -> bool:
     """Whether a terse answer is the name or the figure that a whole sentence was written around."""
+    if not reference.restates_question or is_negated(f"{text} {reference.text}"):
+        return False
     own = set(content_words(text)) - reference.asked
-    if not (reference.restates_question and own and own <= set(content_words(reference.text))):
+    if not own or not own <= set(content_words(reference.text)):
         return False
     gives_figure = any(_is_given(wanted, stated, scales) for wanted in reference.figures[:1])
     return gives_figure or (

@@ -15,7 +15,7 @@ from ragbench.text.figures import Figure, find_figures
 from ragbench.text.markers import without_citations
 from ragbench.text.polarity import any_opposed, is_negated
 from ragbench.text.sentences import Span, sentence_spans
-from ragbench.text.words import content_words, words
+from ragbench.text.words import content_words
 
 MISSING = "The answer does not give the reference."
 # Where an answer names its result, the figures in its workings do not count.
@@ -23,6 +23,7 @@ _RESULT = re.compile(
     r"(?i)\b(?:final answer|answer is|answer\W{0,3}:|result is|antwort ist|respuesta es)|答案是"
 )
 _MOST_MENTIONS = 20
+_DIGIT_GROUPS = re.compile(r"\d[.,]\d")
 
 
 @dataclass
@@ -44,18 +45,14 @@ class Comparison:
         """Why the text, as an answer, is wrong; None when it is right."""
         if _is_same(self.text, reference.text) and reference.yes_or_no is None:
             return None
-        if reference.yes_or_no is not None:
-            said = yes_or_no(self.text)
-            said = self._implied(reference) if said is None and not reference.figures else said
-            if said is not None and said != reference.yes_or_no:
-                return f"The answer says {'yes' if said else 'no'}, and the reference does not."
-            if said is not None:
-                return self._conflict(reference)
-        if (
-            reference.restates_question
-            and not is_negated(self.text + " " + reference.text)
-            and is_heart_of(reference, self.text, self._figures_for(reference), self.scales)
-        ):
+        if reference.yes_or_no is not None and (said := self._yes_or_no(reference)) is not None:
+            agrees = said == reference.yes_or_no
+            return (
+                self._conflict(reference)
+                if agrees
+                else f"The answer says {'yes' if said else 'no'}, and the reference does not."
+            )
+        if is_heart_of(reference, self.text, self._figures_for(reference), self.scales):
             return None
         if not reference.is_phrase:
             return self._conflict(reference) if self.gives(reference) else MISSING
@@ -97,26 +94,29 @@ class Comparison:
         is_named = start and any(0 <= figure.start - start < 20 for figure in self._figures_for(reference))
         return [span for span in spans if span[0] >= start] if is_named else spans
 
-    def _implied(self, reference: Reference) -> bool | None:
-        """The yes or no of a sentence that restates the question."""
-        for start, end in sentence_spans(self.text):
+    def _yes_or_no(self, reference: Reference) -> bool | None:
+        """What the text says outright, or else what its restatement of the question comes to."""
+        if (said_outright := yes_or_no(self.text)) is not None or reference.figures:
+            return said_outright
+        # A question's last word is most often what it asks: "Does the ferry have a lift?"
+        point = content_words(self.question)[-1:]
+        for start, end in sentence_spans(self.text) if point else ():
             said = set(content_words(self.text[start:end]))
-            if reference.asked and len(said & reference.asked) >= 0.6 * len(reference.asked):
-                opposed = any_opposed(reference.asked - said, said)
+            opposed = any_opposed(reference.asked - said, said)
+            if (opposed or point[0] in said) and len(said & reference.asked) + opposed >= len(
+                reference.asked
+            ) / 2:
                 return is_negated(self.text[start:end]) == opposed
         return None
 
 
 def _cuts(span: Span, figure: Figure) -> bool:
-    overlaps = figure.start < span[1] and span[0] < figure.end
-    changes_value = figure.kind == "number" and (
-        figure.scale != 1 or figure.value < 0 or len(figure.digits) > span[1] - span[0] or figure.spelled
-    )
-    return (
-        overlaps
-        and (figure.start < span[0] or figure.end > span[1])
-        and (changes_value or figure.start < span[0] and figure.kind == "number")
-    )
+    """Whether the text at `span` is only a piece of an amount, and says less than all of it."""
+    start, end = span
+    if figure.kind != "number" or figure.end <= start or end <= figure.start:
+        return False
+    goes_on = figure.scale != 1 or figure.spelled or len(figure.digits) > end - start
+    return figure.start < start or (figure.end > end and goes_on)
 
 
 def _is_same(text: str, other: str) -> bool:
@@ -171,14 +171,15 @@ def holds_reference(text: str, references: Sequence[str], question: str = "") ->
 
 
 def quotes_reference(text: str, references: Sequence[str]) -> bool:
-    """Whether `text` holds a reference word for word. A long document holds most statements in a looser way."""
-    held = " ".join(["", *words(text), ""])
+    """Whether `text` has a reference word for word. Loosely, a long document holds most statements."""
+    # "No" stands in many a text, and settles nothing.
+    telling = [reference for reference in references if yes_or_no(reference) is None or len(reference) > 6]
     return any(
-        (
-            " ".join(["", *said, ""]) in held
-            if (said := words(reference)) and reference.isascii()
-            else any(verbatim_mentions(reference, text))
-        )
-        for reference in references
-        if yes_or_no(reference) is None or len(reference) > 6
+        _stands_alone(text, span) for reference in telling for span in verbatim_mentions(reference, text)
     )
+
+
+def _stands_alone(text: str, span: Span) -> bool:
+    """The 300 of 4,300,000 does not."""
+    start, end = span
+    return not any(_DIGIT_GROUPS.fullmatch(text, edge, edge + 3) for edge in (start - 2, end - 1))

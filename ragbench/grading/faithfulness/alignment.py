@@ -10,10 +10,10 @@ NEAR = 3
 
 @dataclass(frozen=True, slots=True)
 class Conflict:
-    """A term of a claim that goes against the window. A `doubt` may be no more than a turn of phrase."""
+    """A term of a claim that goes against the window. All but a `contradiction` may be a turn of phrase."""
 
     at: int
-    signal: Literal["contradiction", "doubt", "substitution", "field", "field_in_prose"]
+    signal: Literal["contradiction", "negation", "doubt", "substitution", "field", "field_in_prose"]
 
 
 def agreement(claim: Sentence, at: int, source: Sentence, place: int) -> int:

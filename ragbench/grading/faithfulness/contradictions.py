@@ -36,7 +36,7 @@ def firm_contradictions(text: str, source: str) -> Iterator[str]:
 
 
 def _fields(claim: Sentence, window: Window) -> Iterator[tuple[int, bool | None, bool]]:
-    """Each true, false or null field that the claim names: where, its value, and whether prose has the word."""
+    """Each true, false or null field that the claim names: where, its value, and if prose has the word."""
     for flag in window.flags:
         whole = "".join(flag.words)
         if whole in claim.words or all(word in claim.words for word in flag.words):

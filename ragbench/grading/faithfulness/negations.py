@@ -19,7 +19,7 @@ def added_negations(claim: Sentence, sources: Sequence[Sentence]) -> Iterator[Co
         elif not any(_denies_too(other, claim, at) for other in sources) and (
             strength > 0 or len(sources[0].denied) < len(claim.denied)
         ):
-            yield Conflict(at, "doubt")
+            yield Conflict(at, "negation")
 
 
 def dropped_negations(claim: Sentence, sources: Sequence[Sentence]) -> Iterator[Conflict]:
@@ -43,7 +43,7 @@ def dropped_negations(claim: Sentence, sources: Sequence[Sentence]) -> Iterator[
             if _is_firm(strength, claim, source):
                 yield Conflict(at, "contradiction")
             elif strength > 0 and (strength > 1 or not claim.denied):
-                yield Conflict(at, "doubt")
+                yield Conflict(at, "negation")
 
 
 def _best_agreement(claim: Sentence, at: int, source: Sentence) -> int:

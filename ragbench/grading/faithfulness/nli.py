@@ -145,7 +145,8 @@ class NliGrader:
         found = [index for index, name in names.items() if name.lower() in wanted]
         if not found and len(names) > 1:
             raise RagbenchError(
-                f'graders.nli.label: say which label of "{self.settings.model}" means supported: one of {", ".join(names.values())}.'
+                f'graders.nli.label: say which label of "{self.settings.model}" means supported: '
+                f"one of {', '.join(names.values())}."
             )
         return found[0] if found else 0
 

@@ -9,7 +9,8 @@ from ragbench.text.figures import FigureReader
 _WEEK = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAY = "|".join(_WEEK)
 _DAYS = re.compile(
-    rf"\b(?:({_DAY})s?(?: ?(?:to|through|thru|until|[-–]) ?({_DAY})s?)?|(weekdays)|(weekends?)|daily|every day|(?:seven|7) days)\b"
+    rf"\b(?:({_DAY})s?(?: ?(?:to|through|thru|until|[-–]) ?({_DAY})s?)?"
+    r"|(weekdays)|(weekends?)|daily|every day|(?:seven|7) days)\b"
 )
 _HALF_DAY = 720
 

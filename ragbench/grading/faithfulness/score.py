@@ -11,16 +11,17 @@ from ragbench.model import Grade, Row
 # benchmarks/fit_faithfulness.py prints these.
 WEIGHTS = {
     "contradiction": 1.0,
+    "negation": 0.8,
     "doubt": 0.6,
     "substitution": 0.35,
-    "figure": 1.27,
+    "figure": 1.28,
     "field": 1.84,
-    "field_in_prose": 0.13,
-    "schedule": 1.75,
-    "new_names": 0.62,
+    "field_in_prose": 0.14,
+    "schedule": 1.76,
+    "new_names": 0.53,
     "new_words": 0.09,
-    "new_share": 0.57,
-    "new_answer": 2.0,
+    "new_share": 0.5,
+    "new_answer": 3.0,
 }
 # A sentence under this score is marked as unsupported.
 _SUPPORTED_FROM = 0.7

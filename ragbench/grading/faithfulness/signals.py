@@ -108,5 +108,5 @@ def _share_out(examined: list[Examined]) -> None:
     for one in examined:
         one.signals["new_answer"] = one.novelty * novelty**2 / size**3
         # Among many sentences, one weak hint is to be expected by chance.
-        for weak in ("doubt", "substitution"):
+        for weak in ("negation", "doubt", "substitution"):
             one.signals[weak] /= len(examined)
