@@ -64,7 +64,7 @@ def split_ids(cell: str) -> list[str]:
     if (len(ids) == 1 and "," in cell) or cell.lstrip().startswith("["):
         raise BadValue(
             f"{shown(cell)} may be one id or several; "
-            'write a list such as ["a", "b"], or split it with ' + setting("list_separator", """'","'""")
+            'write a list such as ["a", "b"], or split it with ' + setting("list_separator", ",")
         )
     return ids
 
@@ -93,7 +93,8 @@ def _bars_of_tables(cell: str) -> set[int]:
         if bars and re.fullmatch(_TABLE_RULE, line[0]):
             width = len(bars)
             kept.update(above[-width:])
-        kept.update(bars[:width])
+        if len(bars) >= width:
+            kept.update(bars[:width])
         if len(bars) != width:
             width = 0
         above = bars

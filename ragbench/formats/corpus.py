@@ -41,6 +41,9 @@ def _documents(
 ) -> Iterator[tuple[str, Document]]:
     if isinstance(source, str | os.PathLike):
         path = Path(source)
+        if (path / "corpus.jsonl").is_file():
+            source = path = path / "corpus.jsonl"
+            note(f"The corpus is {path}; the other files beside it were not read.")
         if path.is_dir():
             yield from folder_documents(path, options.encoding, note)
             return

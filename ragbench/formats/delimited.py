@@ -26,23 +26,26 @@ def delimited_records(path: Path, options: InputSettings, on_bad_line: OnBadLine
         delimiter = options.delimiter
         if top and (declared := re.fullmatch(r'"?sep=(.)"?\r?\n', top[0])):  # Excel's own convention
             delimiter, top[0] = declared[1], "\n"
-        delimiter = delimiter or _delimiter(top, path, options.map)
-        grid = _grid(_Lines(chain(top, lines), str(path)), delimiter, options, on_bad_line)
+        usual = ",;\t|" if streams.suffix_of(path) == ".csv" else "\t,;|"
+        headers = {one: _header(top, one, options.map) for one in delimiter or usual}
+        delimiter = max(headers, key=lambda one: _fit(headers[one], options.map))
+        # Spans point into text, so its leading spaces stay unless the header has them too.
+        spaced = any(cell.startswith(" ") for cell in headers[delimiter][1:])
+        grid = _grid(_Lines(chain(top, lines), str(path)), delimiter, spaced, options, on_bad_line)
         yield from grid_records(grid, options.map, on_bad_line)
 
 
-def _delimiter(top: list[str], path: Path, mapping: dict[str, str]) -> str:
-    """The one under which the header names the most fields, or else has the most columns."""
+def _header(top: list[str], delimiter: str, mapping: dict[str, str]) -> Line:
+    lines: list[Line] = [[]]
+    with suppress(csv.Error):
+        lines.extend(csv.reader((line[:10_000] for line in top), delimiter=delimiter))
+    return lines[header_position(lines, mapping)]
 
-    def fit(delimiter: str) -> tuple[int, int]:
-        lines: list[Line] = [[]]
-        with suppress(csv.Error):
-            lines.extend(csv.reader((line[:10_000] for line in top), delimiter=delimiter))
-        header = lines[header_position(lines, mapping)]
-        known = known_names(header, mapping)
-        return known, 0 if known else len(header)
 
-    return max(",;\t|" if streams.suffix_of(path) == ".csv" else "\t,;|", key=fit)
+def _fit(header: Line, mapping: dict[str, str]) -> tuple[int, int]:
+    """The right delimiter gives the header that names the most fields, or else has the most columns."""
+    known = known_names(header, mapping)
+    return known, 0 if known else len(header)
 
 
 class _Lines:
@@ -79,10 +82,9 @@ class _Lines:
 
 
 def _grid(
-    lines: _Lines, delimiter: str, options: InputSettings, on_bad_line: OnBadLine
+    lines: _Lines, delimiter: str, spaced: bool, options: InputSettings, on_bad_line: OnBadLine
 ) -> Iterator[tuple[str, Line]]:
     quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if options.quotes else csv.QUOTE_NONE
-    spaced = delimiter != "\t"
     reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, strict=True, skipinitialspace=spaced)
     while True:
         lines.start_row()

@@ -1,5 +1,6 @@
 """Gold items and passages, from the shapes in which files and retrievers give them."""
 
+import math
 import re
 from functools import lru_cache
 from typing import Any
@@ -9,6 +10,7 @@ from ragbench.formats.values import BadValue, count, expected, identifier, numbe
 from ragbench.model import Gold, Json, Passage
 
 _PASSAGE_KEYS = frozenset(PASSAGE_NAMES)
+_NO_SCORE = (None, "", math.inf, -math.inf)
 _GOLD_KEYS = frozenset(GOLD_NAMES)
 
 
@@ -28,7 +30,7 @@ def _passage(item: Any) -> Passage:
         id=None if (value := get("id")) in (None, "") else identifier(value),
         text=None if (value := get("text")) is None else text(value),
         doc=None if (value := get("doc")) in (None, "") else identifier(value),
-        score=None if (value := get("score")) is None else number(value),
+        score=None if (value := get("score")) in _NO_SCORE else number(value),
         url=None if (value := get("url")) is None else text(value),
         title=None if (value := get("title")) is None else text(value),
         rank=value if type(value := get("rank")) is int else None,
@@ -44,6 +46,8 @@ def _in_passage_names(item: Json) -> Json:
     fields = {field: item[key] for field, key in _keys_by_field("passage", tuple(item)).items()}
     if "doc" not in item and fields.get("id") is None:
         fields["id"] = fields.get("doc")  # RAGChecker names a passage by `doc_id` alone
+    if fields.get("id") is None and fields.get("doc") is None and type(item.get("source")) is str:
+        fields["doc"] = item["source"]
     if type(metadata := item.get("metadata")) is dict:  # a LangChain document
         for field, key in (("id", "id"), ("doc", "source"), ("title", "title"), ("url", "url")):
             if fields.get(field) is None and type(metadata.get(key)) in (str, int):

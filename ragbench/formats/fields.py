@@ -9,7 +9,7 @@ from ragbench.formats import evidence, values
 from ragbench.formats.cells import maybe_structure, split_ids, split_on_bars, split_passages, structure_in
 from ragbench.formats.layout import Column, metric_name
 from ragbench.formats.names import fold
-from ragbench.formats.options import InputSettings
+from ragbench.formats.options import InputSettings, setting
 from ragbench.formats.values import BadValue, expected, is_placeholder, plain, tidy_text
 from ragbench.model import Json
 
@@ -26,7 +26,8 @@ def reader_for(column: Column, options: InputSettings, in_cells: bool) -> Reader
         entry = partial(_ENTRIES[field], decimal=options.decimal)
         return entry if column.key is not None else partial(_keyed, field, entry)
     if field in _NUMBERS:
-        return _unless_placeholder(partial(_NUMBERS[field], decimal=options.decimal))
+        read = partial(_NUMBERS[field], decimal=options.decimal)
+        return _unless_placeholder(_with_one_decimal_mark(read) if in_cells and not options.decimal else read)
     if field in _LISTS:
         return partial(_listed, _LISTS[field], _splitter(column, options, in_cells))
     if field in ("reference", "slice"):
@@ -39,6 +40,24 @@ def reader_for(column: Column, options: InputSettings, in_cells: bool) -> Reader
 
 def _unless_placeholder(read: Reader) -> Reader:
     return lambda value: None if is_placeholder(value) else read(value)
+
+
+def _with_one_decimal_mark(read: Reader) -> Reader:
+    """Beside 830,25 the cell 12.000 is twelve thousand."""
+    examples: dict[str, str] = {}
+
+    def checked(value: Any) -> Any:
+        result = read(value)
+        if type(value) is str and (mark := max(".,", key=value.rfind)) and value.count(mark) == 1:
+            examples.setdefault(mark, value)
+            if mark != next(iter(examples)):
+                raise BadValue(
+                    f"the column holds both {examples[',']} and {examples['.']}; "
+                    f"name the decimal mark with {setting('decimal', ',')}"
+                )
+        return result
+
+    return checked
 
 
 def _unless_blank(read: Reader) -> Reader:

@@ -1,10 +1,11 @@
 """Records from a grid of cells, CSV or Excel, with its header somewhere near the top."""
 
+import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any
 
-from ragbench.errors import RagbenchError
+from ragbench.errors import RagbenchError, counted
 from ragbench.formats.cells import Cells
 from ragbench.formats.names import KNOWN_COLUMNS, fold
 from ragbench.formats.streams import OnBadLine, Records, refuse
@@ -48,11 +49,13 @@ def grid_records(
     position = header_position([line for _, line in top], mapping)
     header_where, header = top[position]
     names = _column_names(header, header_where)
-    for where, line in chain(top[position + 1 :], lines):
-        if line == header:  # files that were joined together
+    for (where, line), following in pairwise(chain(top[position + 1 :], lines, [("", ())])):
+        if not following[1] and _is_total(line):
+            break
+        if line == header and len(names) > 1:  # files that were joined together
             continue
         if width(line) > len(names) or (len(line) == 1 and len(names) > 1):
-            problem = f"{width(line)} cells, but the header has {len(names)}"
+            problem = f"{counted(width(line), 'cell')}, but the header has {len(names)}"
             fix = "Remove what is not a row, and put quotation marks around text that holds a separator"
             refuse(f"{where}: {problem}. {fix}.", on_bad_line)
             continue
@@ -60,6 +63,12 @@ def grid_records(
         record.update((name, cell) for name, cell in zip(names, line, strict=False) if not is_blank(cell))
         record.pop("", None)
         yield where, record
+
+
+def _is_total(line: Line) -> bool:
+    label, *numbers = (str(cell) for cell in line if not is_blank(cell))
+    is_named = fold(label) in ("total", "totals", "grandtotal", "sum", "average", "mean")
+    return is_named and bool(numbers) and all(re.fullmatch(r"[\d\s.,%+-]+", cell) for cell in numbers)
 
 
 def _column_names(header: Line, where: str) -> list[str]:

@@ -11,11 +11,9 @@ import orjson
 
 from ragbench.errors import RagbenchError
 from ragbench.formats import streams
-from ragbench.formats.limits import MAX_DEPTH, MAX_ROW_CHARACTERS
+from ragbench.formats.limits import MAX_ROW_CHARACTERS, TOO_DEEP
 from ragbench.formats.streams import OnBadLine, Records, refuse
 from ragbench.formats.values import BadValue, plain, shown
-
-_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 
 
 def json_values(path: Path, encoding: str | None, on_bad_line: OnBadLine) -> Iterator[tuple[str, Any]]:
@@ -67,15 +65,16 @@ def _with_nan(line: str) -> Any:
     try:
         return plain(json.loads(line))
     except json.JSONDecodeError as error:
-        near = shown(line[max(0, error.pos - 20) : error.pos + 20])
-        raise BadValue(
-            f"not valid JSON near {near} ({error.msg.lower()}, column {error.colno}). "
-            "Each line holds one whole object"
-        ) from None
+        raise BadValue(f"{_not_json(error)}. Each line holds one whole object") from None
     except RecursionError:
-        raise BadValue(_TOO_DEEP) from None
+        raise BadValue(TOO_DEEP) from None
     except ValueError:
         raise BadValue("holds a number with thousands of digits") from None
+
+
+def _not_json(error: json.JSONDecodeError) -> str:
+    near = shown(error.doc[max(0, error.pos - 20) : error.pos + 20])
+    return f"not valid JSON near {near} ({error.msg.lower()}, column {error.colno})"
 
 
 def _documents(text: str, path: Path) -> Iterator[tuple[str, Any]]:
@@ -92,10 +91,9 @@ def _documents(text: str, path: Path) -> Iterator[tuple[str, Any]]:
             # The rows inside a single document are checked one by one, so that a message can name them.
             value = value if is_only else plain(value)
         except json.JSONDecodeError as error:
-            problem = f"not valid JSON ({error.msg.lower()}, column {error.colno})"
-            raise RagbenchError(f"{path} line {error.lineno}: {problem}.") from None
+            raise RagbenchError(f"{path} line {error.lineno}: {_not_json(error)}.") from None
         except RecursionError:
-            raise RagbenchError(f"{path}: {_TOO_DEEP}.") from None
+            raise RagbenchError(f"{path}: {TOO_DEEP}.") from None
         except (BadValue, ValueError) as error:
             raise RagbenchError(f"{path}: {error}.") from None
         yield f"{path} line {line}", value

@@ -4,6 +4,7 @@ MEGABYTE = 1_000_000
 
 MAX_ROW_CHARACTERS = 32 * MEGABYTE
 MAX_DEPTH = 64
+TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 # A JSON document, a workbook and a corpus file are read whole. JSON Lines and CSV stream, at any size.
 MAX_WHOLE_BYTES = 256 * MEGABYTE
 # A cell in Python's notation, other than a list of strings. Its parser takes 500 bytes for each value.

@@ -75,7 +75,7 @@ DOCUMENT_NAMES: Names = {
 
 PASSAGE_NAMES: Names = {
     "id": ("chunk_id", "node_id", "passage_id", "_id"),
-    "text": ("content", "contents", "page_content", "passage", "chunk", "snippet", "body"),
+    "text": ("content", "contents", "page_content", "passage", "chunk", "snippet", "body", "context"),
     "doc": ("doc_id", "document_id"),
     "start": (),
     "end": (),

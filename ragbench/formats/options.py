@@ -66,4 +66,6 @@ def input_settings(
 
 def setting(key: str, value: str) -> str:
     """How a message names the option that settles an ambiguity."""
-    return f"input.{key} (--set input.{key}={value})"
+    # A bare comma is not YAML, which --set reads.
+    quoted = "'\",\"'" if value == "," else value
+    return f"input.{key} (--set input.{key}={quoted})"

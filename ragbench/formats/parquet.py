@@ -22,13 +22,17 @@ _ROW_GROUPS, _COLUMNS, _COLUMN_METADATA, _VALUE_COUNT, _UNCOMPRESSED_SIZE = 4, 1
 def parquet_rows(path: Path) -> Iterator[Json]:
     import polars
 
-    # `rows.parquet.gz` is as often Parquet with gzip inside as Parquet inside gzip.
     with open_bytes(path) as file:
-        _check_expansion(file, path)
+        limit, size = max_expanded(path.stat().st_size), 0
+        if _declared_size(file, path) > limit:
+            raise expands_too_far(path, limit)
         source = path if isinstance(file, io.BufferedReader) else read_bytes(path)
     try:
         table = polars.scan_parquet(source, glob=False, low_memory=True)
         for batch in table.collect_batches(chunk_size=_BATCH_ROWS):
+            # A value that repeats is stored, and declared, once.
+            if (size := size + int(batch.estimated_size())) > limit:
+                raise expands_too_far(path, limit)
             yield from batch.iter_rows(named=True)
     except (polars.exceptions.PolarsError, polars.exceptions.PanicException, OSError) as error:
         raise _damaged(path, str(error).partition("\n")[0]) from None
@@ -38,7 +42,7 @@ def _damaged(path: Path, how: str) -> RagbenchError:
     return RagbenchError(f"{path}: not a whole Parquet file ({how}). Write or copy it again.")
 
 
-def _check_expansion(file: IO[bytes], path: Path) -> None:
+def _declared_size(file: IO[bytes], path: Path) -> int:
     """Polars does not tell the sizes that the footer declares, and it aborts when memory runs out."""
     try:
         file.seek(-8, os.SEEK_END)
@@ -48,11 +52,9 @@ def _check_expansion(file: IO[bytes], path: Path) -> None:
         file.seek(-8 - length, os.SEEK_END)
         footer = _struct(io.BytesIO(file.read(length)))
         chunks = [column[_COLUMN_METADATA] for group in footer[_ROW_GROUPS] for column in group[_COLUMNS]]
-        size = sum(max(chunk[_UNCOMPRESSED_SIZE], _BYTES_A_VALUE * chunk[_VALUE_COUNT]) for chunk in chunks)
+        return sum(max(chunk[_UNCOMPRESSED_SIZE], _BYTES_A_VALUE * chunk[_VALUE_COUNT]) for chunk in chunks)
     except (ValueError, LookupError, TypeError, OSError, OverflowError, RecursionError):
         raise _damaged(path, "its footer cannot be read") from None
-    if size > (limit := max_expanded(path.stat().st_size)):
-        raise expands_too_far(path, limit)
 
 
 def _struct(stream: IO[bytes]) -> dict[int, Any]:

@@ -7,6 +7,7 @@ from ragbench.formats import evidence
 from ragbench.formats.cells import Cells
 from ragbench.formats.fields import Reader, reader_for
 from ragbench.formats.layout import column_names, row_layout, value_at
+from ragbench.formats.limits import TOO_DEEP
 from ragbench.formats.options import InputSettings
 from ragbench.formats.values import BadValue, shown
 from ragbench.model import Json, Row
@@ -18,8 +19,8 @@ _REMEMBERED_PLANS = 1024
 _JOINED_FIELDS = frozenset({"context_ids", "gold_ids", "gold_quotes", "assert", "scores"})
 # Logs use these words for other things.
 _COMMON_WORDS = frozenset(
-    {"history", "needs", "group", "weight", "threshold", "labels", "retrieved", "window", "model", "usage"}
-    | {"cost", "scores", "time", "arm"}
+    {"history", "group", "weight", "threshold", "labels", "retrieved", "window", "model", "usage"}
+    | {"cost", "scores", "time", "arm", "input", "query", "response", "references", "chat_history"}
 )
 
 
@@ -37,6 +38,8 @@ class RowParser:
                 _refuse_unless_only_an_answer(fields, record)
         except BadValue as problem:
             raise RagbenchError(f"{where}: {problem}.") from None
+        except RecursionError:
+            raise RagbenchError(f"{where}: {TOO_DEEP}.") from None
         fields.setdefault("id", "")
         return Row(**fields, where=where)
 
@@ -59,7 +62,8 @@ def _fields(plan: _Plan, record: Json) -> Json:
                 continue
         except BadValue as problem:
             aside = f". If the column means something else, set it aside with --map metadata={name}"
-            raise BadValue(f"{name}: {problem}{aside if field in _COMMON_WORDS else ''}") from None
+            may_be_other = field in _COMMON_WORDS or name in _COMMON_WORDS
+            raise BadValue(f"{name}: {problem}{aside if may_be_other else ''}") from None
         if key is not None:
             fields.setdefault(field, {})[key] = value
         elif field not in fields:

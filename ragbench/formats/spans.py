@@ -100,7 +100,7 @@ def _flattened(prefix: str, value: Any) -> Iterator[tuple[str, Any]]:
         value = maybe_structure(value)
     if "gen_ai." in prefix and (type(value) is list or prefix.endswith("documents")):
         yield prefix, value
-    elif type(value) is dict and not prefix.endswith("metadata"):
+    elif isinstance(value, dict) and not prefix.endswith("metadata"):
         for key, item in value.items():
             yield from _flattened(f"{prefix}.{key}" if prefix else key, item)
     elif type(value) is list:

@@ -47,7 +47,7 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
                 yield file
                 return
             with gzip.open(file) as expanded:
-                _check_expansion(expanded, path)
+                _check_expansion(expanded, file, path)
                 yield cast(IO[bytes], expanded)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise RagbenchError(f"{path}: not a whole gzip file ({error}). Copy or compress it again.") from None
@@ -55,11 +55,10 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         raise RagbenchError(f"{path}: {error.strerror}.") from None
 
 
-def _check_expansion(expanded: gzip.GzipFile, path: Path) -> None:
+def _check_expansion(expanded: gzip.GzipFile, file: IO[bytes], path: Path) -> None:
     """A pass of its own, so that an oversized or cut-off file is refused before any row is paid for."""
-    limit = max_expanded(path.stat().st_size)
     while expanded.read(MEGABYTE):
-        if expanded.tell() > limit:
+        if expanded.tell() > (limit := max_expanded(file.tell())):
             raise expands_too_far(path, limit)
     expanded.rewind()
 
@@ -100,7 +99,7 @@ def open_text(path: Path, encoding: str | None, newline: str | None = "") -> Ite
 
 
 def decoding_problem(text: str, encoding: str | None) -> str | None:
-    if "\0" in text:
+    if text[:8].count("\0") > 2:  # UTF-16 without its mark is valid UTF-8
         return _not_text(encoding)
     if not text.isascii():
         try:

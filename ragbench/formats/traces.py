@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ragbench.errors import RagbenchError, counted, describe
+from ragbench.formats.cells import maybe_structure
 from ragbench.formats.spans import Span, spans_in
 from ragbench.formats.streams import OnBadLine, Records, refuse
 from ragbench.formats.values import BadValue, plain
@@ -109,7 +110,7 @@ def _record(call: list[Span]) -> Json:
         "error": next((span.error for span in failed if span.error), None),
         "group": _attribute(call, "session.id", "gen_ai.conversation.id"),
         "trace_id": root.trace,
-        "metadata": _decoded(_attribute([root, *steps[:1]], "metadata")),
+        "metadata": maybe_structure(_attribute([root, *steps[:1]], "metadata")),
     }
 
 

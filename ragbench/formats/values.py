@@ -5,13 +5,14 @@ import math
 import re
 import reprlib
 from collections.abc import Mapping
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import PurePath
 from typing import Any
 from unicodedata import normalize
 from uuid import UUID
 
-from ragbench.formats.limits import MAX_DEPTH, MAX_ROW_CHARACTERS
+from ragbench.formats.limits import MAX_DEPTH, MAX_ROW_CHARACTERS, TOO_DEEP
 from ragbench.formats.options import setting
 
 _TRUE = frozenset({"true", "t", "yes", "y", "1", "1.0", "pass"})
@@ -45,11 +46,11 @@ def plain(value: Any, depth: int = 0) -> Any:
     if value is None or type(value) is bool:
         return value
     if isinstance(value, float | Decimal):
-        return float(value) if math.isfinite(value) else None
+        return None if math.isnan(value) else float(value)
     if isinstance(value, int):
         return int(value) if -(2**63) <= value < 2**64 else str(value)
     if depth > MAX_DEPTH:
-        raise BadValue(f"nested deeper than the limit of {MAX_DEPTH} levels")
+        raise BadValue(TOO_DEEP)
     if isinstance(value, list | tuple):
         return [plain(item, depth + 1) for item in value]
     if isinstance(value, Mapping):
@@ -121,27 +122,26 @@ def boolean(value: Any) -> bool:
 
 
 def number(value: Any, decimal: str | None = None) -> float:
-    if type(value) in (int, float):
+    if type(value) in (int, float) and math.isfinite(value):
         return float(value)
     if type(value) is str:
-        try:
-            result = float(_with_decimal_point(value, decimal))
-        except ValueError:
-            raise expected("a number", value) from None
-        if math.isfinite(result):
-            return result
+        with suppress(ValueError):
+            if math.isfinite(result := float(_with_decimal_point(value, decimal))):
+                return result
     raise expected("a number", value)
 
 
 def _with_decimal_point(cell: str, decimal: str | None) -> str:
-    cell = cell.strip().replace("−", "-")
+    cell = normalize("NFKC", cell).strip().replace("−", "-")
+    if decimal != "," and "," not in cell and cell.replace(".", "", 1).isdecimal():
+        return cell
     if decimal is None and re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", cell):
         raise BadValue(
             f"in {cell} the comma may mark decimals or thousands; "
             f"write it without the comma, or name the decimal mark with {setting('decimal', '.')}"
         )
     for mark in decimal or ".,":
-        grouping = re.escape(".,'’ \xa0\u202f".replace(mark, ""))
+        grouping = re.escape(".,'’ ".replace(mark, ""))
         if re.fullmatch(
             rf"[+-]?([1-9]\d{{0,2}}([{grouping}]\d{{3}})+|\d*)([{mark}]\d*)?([eE][+-]?\d+)?", cell
         ):
