@@ -10,6 +10,7 @@ from ragbench.retrieval.terms import Analyser
 
 _BLOCK_BITS = 13
 _MOST_WORDS_KEPT = 500_000
+_LONGEST_WORD_KEPT = 40  # in a script without spaces, a longer one is a sentence that will not come again
 _MOST_REPEATS = 2**16 - 1
 
 
@@ -25,7 +26,9 @@ class _TermNumbers(dict[str, bytes]):
         numbers = [known.setdefault(term, len(known)).to_bytes(4, "little") for term in self._analyse(word)]
         if len(self) >= _MOST_WORDS_KEPT:
             self.clear()
-        packed = self[word] = b"".join(numbers)
+        packed = b"".join(numbers)
+        if len(word) <= _LONGEST_WORD_KEPT:
+            self[word] = packed
         return packed
 
 

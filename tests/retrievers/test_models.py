@@ -86,14 +86,16 @@ def test_the_reranker_orders_the_top_as_the_cross_encoder_does(models, name):
     from torch.nn import Identity
 
     question, reranker = "cat dog fish bird cow", {"model": str(models / name), "depth": 4}
-    before = Search(ANIMALS, question).ids
-    pairs = [(question, ANIMALS[each]) for each in before[:4]]
+    texts = ANIMALS | {"cat": "The cat sleeps. " * 30}
+    before = Search(texts, question).ids
+    pairs = [(question, texts[each]) for each in before[:4]]
     scores = CrossEncoder(str(models / name)).predict(pairs, activation_fn=Identity())
-    found = Search(ANIMALS, question, reranker=reranker)
+    found = Search(texts, question, reranker=reranker)
+    assert "cut some passages short" in found.notes[0]
     assert found.ids == [*(before[at] for at in np.argsort(-scores)), before[4]]
     assert found.scores[:4] == pytest.approx(sorted(scores, reverse=True), abs=1e-4)
     assert [passage.id for passage in found.replies[0].candidates] == before[:4]
-    shallow = Search(ANIMALS, question, "zebra", depth=1, reranker=reranker)
+    shallow = Search(texts, question, "zebra", depth=1, reranker=reranker)
     assert (shallow.ids, shallow.computed["reranker scores"]) == (found.ids[:1], 0)
     assert shallow.replies[1].contexts == []
 
