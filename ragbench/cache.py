@@ -62,10 +62,12 @@ class Cache:
 
     def put_many(self, entries: Mapping[str, bytes]) -> None:
         rows = [(key, value, _checksum(key, value)) for key, value in entries.items()]
-        self._use(lambda db: db.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows))
+        # A cursor that outlived the lock would reset its statement under another thread.
+        self._use(lambda db: db.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows).close())
 
     def delete_prefix(self, prefix: str) -> None:
-        self._use(lambda db: db.execute("DELETE FROM entries WHERE key >= ?1 AND key < ?1 || '~'", [prefix]))
+        delete = "DELETE FROM entries WHERE key >= ?1 AND key < ?1 || '~'"
+        self._use(lambda db: db.execute(delete, [prefix]).close())
 
     def close(self) -> None:
         with self._lock:
