@@ -26,20 +26,23 @@ def _passage(item: Any) -> Passage:
             return Passage(id=identifier(item))
         raise expected('a passage: text, or {"id": ..., "text": ...}', item)
     get = (item if item.keys() <= _PASSAGE_KEYS else _in_passage_names(item)).get
-    passage = Passage(
-        id=None if (value := get("id")) in (None, "") else identifier(value),
-        text=None if (value := get("text")) is None else text(value),
-        doc=None if (value := get("doc")) in (None, "") else identifier(value),
-        score=None if (value := get("score")) in _NO_SCORE else number(value),
-        url=None if (value := get("url")) is None else text(value),
-        title=None if (value := get("title")) is None else text(value),
-        rank=value if type(value := get("rank")) is int else None,
-    )
-    if passage.id is None and passage.text is None and passage.doc is None and passage.url is None:
+    own, body, doc, score, url, title, rank = map(get, ("id", "text", "doc", "score", "url", "title", "rank"))
+    own = None if own is None or own == "" else identifier(own)
+    doc = None if doc is None or doc == "" else identifier(doc)
+    if own is None and body is None and doc is None and url is None:
         raise BadValue(f'a passage needs an "id" or a "text", but this one has the keys {shown(list(item))}')
-    if get("start") is not None or get("end") is not None:
-        passage.start, passage.end = _span(get("start"), get("end"))
-    return passage
+    start, end = _span(get("start"), get("end"))
+    return Passage(
+        own,
+        body if body is None or type(body) is str else text(body),
+        doc,
+        start,
+        end,
+        None if score in _NO_SCORE else number(score),
+        None if url is None else text(url),
+        None if title is None else text(title),
+        rank if type(rank) is int else None,
+    )
 
 
 def _in_passage_names(item: Json) -> Json:
@@ -85,7 +88,9 @@ def check_ranks(ranking: list[Passage], retrieved: int) -> None:
         previous = rank
 
 
-def _span(start: Any, end: Any) -> tuple[int, int]:
+def _span(start: Any, end: Any) -> tuple[int | None, int | None]:
+    if start is end is None or (type(start) is type(end) is int and 0 <= start <= end < 2**31):
+        return start, end
     if start is None or end is None:
         raise BadValue('a span needs both "start" and "end"')
     start, end = count(start), count(end)
@@ -135,8 +140,8 @@ def _gold_items(item: Any) -> list[Gold]:
         grade=1 if (value := get("grade")) is None else _grade(value),
         quote=None if (value := get("quote")) is None else text(value),
     )
-    if get("start") is not None or get("end") is not None:
-        label.start, label.end = _span(get("start"), get("end"))
+    label.start, label.end = _span(get("start"), get("end"))
+    if label.start is not None:
         if label.id is None:
             raise BadValue('a span needs the "id" of its document')
         if label.start == label.end:

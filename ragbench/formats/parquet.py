@@ -29,11 +29,12 @@ def parquet_rows(path: Path) -> Iterator[Json]:
         source = path if isinstance(file, io.BufferedReader) else read_bytes(path)
     try:
         table = polars.scan_parquet(source, glob=False, low_memory=True)
-        for batch in table.collect_batches(chunk_size=_BATCH_ROWS):
-            # A value that repeats is stored, and declared, once.
-            if (size := size + int(batch.estimated_size())) > limit:
+        batches = table.collect_batches(chunk_size=_BATCH_ROWS)
+        for row in (row for batch in batches for row in batch.iter_rows(named=True, buffer_size=32)):
+            # A value that repeats is stored, and declared, only once.
+            if (size := size + len(str(row))) > limit:
                 raise expands_too_far(path, limit)
-            yield from batch.iter_rows(named=True)
+            yield row
     except (polars.exceptions.PolarsError, polars.exceptions.PanicException, OSError) as error:
         raise _damaged(path, str(error).partition("\n")[0]) from None
 

@@ -8,8 +8,11 @@ from pathlib import Path
 import polars as pl
 import pytest
 import xlsxwriter
-from row_files import read, refusal, save_csv, saved
+from row_files import read, save_csv, saved
 from support import cli
+
+from ragbench import RagbenchError
+from ragbench.formats.rows import read_rows
 
 resource = pytest.importorskip("resource")
 MB = 1_000_000
@@ -97,7 +100,8 @@ def test_input_past_a_limit_is_refused_within_a_memory_cap(name):
 
 def test_one_long_value_that_a_parquet_file_repeats():
     pl.select(answer=pl.repeat("x" * 60_000, 10_000)).write_parquet("rows.parquet")
-    assert "expands past the limit" in refusal("rows.parquet")
+    with pytest.raises(RagbenchError, match="expands past the limit"):
+        sum(1 for _ in read_rows("rows.parquet"))
 
 
 def test_input_below_the_limits_is_read():
