@@ -118,6 +118,7 @@ def main():
         "MTRAG-UN, reference answers": data.mtrag(part),
         "XQuAD answers (en, de, zh)": [row for code in ("en", "de", "zh") for row in data.xquad(code, part)],
         **{f"TAT-QA, {wording}": data.tatqa(part, wording) for wording in data.WORKED},
+        "TAT-QA, quoted sentences": data.tatqa_sentences(part),
     }
     sets = {name: rows[:most] for name, rows in sets.items()}
     false_alarms(sets)

@@ -88,24 +88,32 @@ WORKED = {
 _SCALE_WORDS = {"": "", "percent": "%", "thousand": " thousand", "million": " million", "billion": " billion"}
 
 
+def _reports(part):
+    for report in json.loads((data_set("tatqa") / "dev.json").read_text(encoding="utf-8")):
+        if in_part(report["table"]["uid"], part):
+            table = "\n".join("| " + " | ".join(cells) + " |" for cells in report["table"]["table"])
+            texts = [table, *(paragraph["text"] for paragraph in report["paragraphs"])]
+            yield report, [Passage(text=text) for text in texts]
+
+
 def tatqa(part, wording):
     """Arithmetic questions, answered with the set's own derivation, result and scale."""
     rows = []
-    for report in json.loads((data_set("tatqa") / "dev.json").read_text(encoding="utf-8")):
-        table = "\n".join("| " + " | ".join(cells) + " |" for cells in report["table"]["table"])
-        texts = [table, *(paragraph["text"] for paragraph in report["paragraphs"])]
-        for question in report["questions"] if in_part(report["table"]["uid"], part) else ():
+    for report, passages in _reports(part):
+        for question in report["questions"]:
             if question["answer_type"] == "arithmetic":
                 result = f"{question['answer']:,}{_SCALE_WORDS[question['scale']]}"
                 answer = WORKED[wording].format(derivation=question["derivation"].strip(), result=result)
-                passages = [Passage(text=text) for text in texts]
-                rows.append(
-                    Row(
-                        question["uid"],
-                        question["question"],
-                        contexts=passages,
-                        answer=answer,
-                        reference=result,
-                    )
-                )
+                rows.append(Row(question["uid"], question["question"], contexts=passages, answer=answer))
     return rows
+
+
+def tatqa_sentences(part):
+    """Each sentence of a report that holds a digit, against a window that is dense with other figures."""
+    return [
+        Row(f"{paragraph['uid']}-{number}", contexts=passages, answer=sentence)
+        for report, passages in _reports(part)
+        for paragraph in report["paragraphs"]
+        for number, sentence in enumerate(re.split(r"(?<=[a-z]{2}\.) (?=[A-Z])", paragraph["text"]))
+        if re.search(r"\d", sentence)
+    ]

@@ -60,7 +60,7 @@ class AnswerCheck:
         details: list[Json] = [
             {"start": citation.span[0], "end": citation.span[1], "passage": passage}
             for citation in self.citations
-            for passage in [*citation.passages] or [None]
+            for passage in citation.passages or (None,)
         ]
         return Grade(float(not dangling), _reason(faults), faults=faults, details=details)
 

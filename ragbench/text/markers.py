@@ -169,10 +169,11 @@ def _brackets(text: str) -> Iterator[Marker]:
         inner = match[1] or match[2]
         targets, labelled = _targets(inner)
         is_numeric = all(map(number_range, targets))
-        is_other = _pattern("maths_after").match(text, match.end()) or _pattern("image").match(
-            text, match.start() - 1
+        is_other = (
+            _pattern("maths_after").match(text, match.end())
+            or _pattern("image").match(text, match.start() - 1)
+            or (is_numeric and (_is_data(text, match) or _is_subscript(text, match)))
         )
-        is_other = is_other or (is_numeric and (_is_data(text, match) or _is_subscript(text, match)))
         if targets and (labelled or not is_other):
             yield Marker(*match.span(), "bracket", targets, sure=labelled or is_numeric, whole=inner)
 

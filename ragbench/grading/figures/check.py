@@ -78,7 +78,12 @@ class _Derivations:
     def __init__(self, figures: list[Stated], lower: str, evidence: Evidence, passages: int) -> None:
         self.figures, self.lower, self.evidence, self.passages = figures, lower, evidence, passages
         self.place = {stated.figure.start: place for place, stated in enumerate(figures)}
-        self.refuted: set[int] = set()
+        # Figures that no reading of the prose may excuse.
+        self.refuted = {
+            place
+            for place, stated in enumerate(figures)
+            if stated.status == "missing" and evidence.contradicts(stated.figure)
+        }
         self.expressions = list(find_expressions(lower, [stated.figure for stated in figures]))
         self.in_expressions = {
             figure.start for whole in self.expressions for figure, _, _ in whole.operands()

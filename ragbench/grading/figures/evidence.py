@@ -19,6 +19,8 @@ from ragbench.text.words import content_words
 # After this many searches of the text, reading all of it is the quicker way.
 _MOST_SEARCHES = 40
 _MOST_COMPARED = 300
+# So many characters around a figure show that its sentence was copied.
+_SAME_BEFORE, _SAME_AFTER = 24, 16
 _SENTENCE_END = re.compile(r"[.!?] |[。\n]")
 
 
@@ -48,13 +50,39 @@ class Evidence:
 
     def support(self, stated: Figure) -> Support | None:
         if support := self._support_whole(stated):
-            return support
+            is_plain = (stated.value, stated.unit) == (support.source.value, support.source.unit)
+            return support if is_plain or not self.contradicts(stated) else None
         parts = [self._support_whole(part) for part in stated.parts]
         held = [part for part in parts if part and part.match == "found"]
         # The day of one date and the year of another do not make a third.
         if held and len(held) == len(parts) and not all(_is_of_dated(part.source) for part in held):
             return held[0]
         return None
+
+    def contradicts(self, stated: Figure) -> bool:
+        """Whether the window has the same words on both sides of another figure.
+
+        Then the answer copied that sentence and changed the figure, whatever else may round to it.
+        """
+        before, after = (
+            stated.before[-_SAME_BEFORE:],
+            stated.after.partition("  ")[0][:_SAME_AFTER].rstrip(". "),
+        )
+        self._searches += 1
+        if len(before.strip() + after) < _SAME_BEFORE or self._searches > _MOST_SEARCHES:
+            return False
+        originals = [
+            figure
+            for reader in self.readers
+            for start in islice(occurrences(before, reader.lower) if before else (), _MOST_SEARCHES)
+            for figure in reader.starting_at(start + len(before))
+            if figure.after.startswith(after)
+        ]
+        return bool(originals) and not any(
+            (stated.value < 0) == (original.value < 0) and self._match(stated, offer)
+            for original in originals
+            for offer in original.offers()
+        )
 
     def support_as_written(self, stated: Figure) -> Support | None:
         """For an operand, which often drops the scale and the sign of its source. One with a scale wins."""

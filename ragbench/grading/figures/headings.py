@@ -72,7 +72,8 @@ def named_currencies(lower: str) -> set[str]:
 
 
 def takes_scale(figure: Figure) -> bool:
-    return figure.kind == "number" and figure.scale == 1 and figure.unit != "%" and not figure.fragment
+    is_own_number = not figure.fragment and not figure.before.endswith("-")
+    return figure.kind == "number" and figure.scale == 1 and figure.unit != "%" and is_own_number
 
 
 def scaled(figure: Figure, scale: float) -> Figure:

@@ -76,8 +76,14 @@ class FigureReader:
         figures = self._in_stretch(
             self._stretches[bisect_left(self._stretches, position, key=re.Match.start) - 1]
         )
-        place = bisect_left(figures, self.plain.span(position, position + 1)[0], key=_start)
+        place = bisect_left(figures, self.plain.span(position - 1, position)[1], key=_start)
         return figures[max(0, place - 2) : place]
+
+    def starting_at(self, position: int) -> list[Figure]:
+        """The figure in digits that starts at this position of `lower`, if one does."""
+        digit = _DIGIT.search(self.lower, position, position + 14)
+        start = digit and self.plain.span(position, position + 1)[0]
+        return [figure for figure in self.before(digit.end()) if figure.start == start] if digit else []
 
     def implied(self) -> list[Figure]:
         """What the text says in words that are not figures: "half", "an hour", "noon"."""
