@@ -1,6 +1,7 @@
 """A generator that runs a Hugging Face model in this process."""
 
 import time
+from pathlib import Path
 from typing import Any, Literal
 
 import orjson
@@ -10,6 +11,7 @@ from ragbench.apps.caller import Caller
 from ragbench.cache import digest
 from ragbench.errors import CaseError, RagbenchError, require_extra
 from ragbench.generation.prompt import PromptSettings
+from ragbench.llm.model_files import locate
 from ragbench.llm.protocols import TRUNCATED, without_reasoning
 from ragbench.model import Json, Passage, Query, Reply
 from ragbench.workspace import Workspace
@@ -19,43 +21,46 @@ class LocalGenerator(PromptSettings):
     """Answers with a local chat or sequence-to-sequence model, decoding greedily."""
 
     type: Literal["transformers"] = "transformers"
-    model: str = Field(min_length=1, description="A name on the Hugging Face hub, or a folder.")
+    model: str = Field(min_length=1, description="An owner/name on the Hugging Face hub, or a folder.")
     revision: str | None = Field(None, description="The hub's branch, tag or commit.")
     max_tokens: int = Field(512, ge=1, description="The longest reply; a longer one fails its case.")
     device: str | None = Field(None, description="Such as cpu or cuda. Default: a GPU when there is one.")
 
     def build(self, workspace: Workspace) -> Caller:
+        from ragbench.llm.chat import filler
+
         require_extra("models", "transformers", "The transformers generator")
-        prompt, folder = self.load_prompt(workspace), workspace.path(self.model)
-        source = str(folder) if folder.is_dir() else self.model
-        # A folder's weights can be trained again under the same name.
-        files = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in sorted(folder.glob("*"))]
-        weights = digest(source, self.revision, files)
+        prompt = self.load_prompt(workspace)
+        if workspace.dry_run:
+            return Caller(lambda query, passages: Reply(filler(digest(query, passages), self.max_tokens)))
+        files = locate(self.model, self.revision, workspace)
 
         def answer(query: Query, passages: list[Passage]) -> Reply:
             messages = prompt.messages(query, passages)
-            key = "local:" + digest(weights, self.max_tokens, messages)
+            key = "local:" + digest(files.revision, self.max_tokens, messages)
             stored = workspace.cache.get(key)
             workspace.count("model calls", reused=stored is not None, computed=stored is None)
             if stored is None:
-                loaded = workspace.once(("local", weights, self.device), lambda: self._load(source))
+                loaded = workspace.once(("local", files, self.device), lambda: self._load(files.folder))
                 stored = orjson.dumps(self._generate(*loaded, messages))
                 workspace.cache.put(key, stored)
             return Reply(**orjson.loads(stored), model=self.model, prompt=prompt.instructions or None)
 
-        return Caller(answer, identity={"model": self.model, "prompt": prompt.hash})
+        return Caller(
+            answer, identity={"model": self.model, "revision": files.revision, "prompt": prompt.hash}
+        )
 
-    def _load(self, source: str) -> tuple[Any, Any]:
+    def _load(self, folder: Path) -> tuple[Any, Any]:
         import torch
         import transformers as hf
 
         device = self.device or ("cuda" if torch.cuda.is_available() else "cpu")
         try:
-            config = hf.AutoConfig.from_pretrained(source, revision=self.revision, trust_remote_code=False)
+            config = hf.AutoConfig.from_pretrained(folder, trust_remote_code=False)
             kind = hf.AutoModelForSeq2SeqLM if config.is_encoder_decoder else hf.AutoModelForCausalLM
             dtype = torch.float32 if device == "cpu" else "auto"
-            model = kind.from_pretrained(source, revision=self.revision, dtype=dtype).to(device)
-            return hf.AutoTokenizer.from_pretrained(source, revision=self.revision), model
+            model = kind.from_pretrained(folder, dtype=dtype).to(device)
+            return hf.AutoTokenizer.from_pretrained(folder), model
         except (OSError, ValueError, RuntimeError, AssertionError) as error:
             reason = str(error).partition("\n")[0]
             raise RagbenchError(f'generation.generator.model: cannot load "{self.model}": {reason}') from None

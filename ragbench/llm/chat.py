@@ -61,9 +61,9 @@ class ChatClient:
         try:
             return self._call(messages, None, repeat, _some_text)[0]
         except NotSent:
-            sentence = f"Reply {digest(messages, repeat)[:8]} stands in for a sentence of the answer [1]. "
-            sentences = (self._estimate(messages, None)["output_tokens"] // estimate_tokens(sentence)) or 1
-            return Completion(sentence * sentences, None, None, None, [])
+            return Completion(
+                filler(digest(messages, repeat), self.endpoint.max_tokens), None, None, None, []
+            )
 
     def ask_json(
         self, instructions: str, material: Json, schema: Json, read: Callable[[Json], T], *, repeat: int = 0
@@ -194,6 +194,12 @@ class ChatClient:
 
     def cost(self, completion: Completion) -> float | None:
         return cost_of(self.endpoint, completion.usage)
+
+
+def filler(key: str, max_tokens: int | None) -> str:
+    """An answer of a usual length, from which a dry run can count the judge's calls and tokens."""
+    sentence = f"Reply {key[:8]} stands in for a sentence of the answer [1]. "
+    return sentence * max(1, min(_ANSWER_TOKENS, max_tokens or _ANSWER_TOKENS) // estimate_tokens(sentence))
 
 
 def _some_text(text: str) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import httpx
 import pytest
+from judging import judge_at
 from support import read_jsonl
 
 import ragbench
@@ -90,6 +91,12 @@ def test_generation_and_judging_against_transformers_serve(served):
     again = ragbench.run(config, out="out")
     assert again.usage["calls"] == run.usage["failed"]
     assert read_jsonl("out/cases.jsonl")[0]["answer"] == case["answer"]
+
+
+def test_a_dry_run_counts_the_judges_calls_without_the_local_model(endpoint):
+    generation = {"generator": {"type": "transformers", "model": "not-loaded"}}
+    config = EXPERIMENT | {"generation": generation, "judge": judge_at(endpoint, "helpfulness")}
+    assert ragbench.run(config, dry_run=True).usage["calls"] == 1
 
 
 def test_the_local_generator():
