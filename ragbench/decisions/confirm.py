@@ -31,6 +31,8 @@ def confirm(pairs: Sequence[Pair], reruns: dict[str, Rerun], allowed: int = 0) -
     A case is flaky when one run both passes and fails it. Reruns that all contradict the saved verdict do not
     show that: the system may have changed since it was run, so the saved verdict stands.
     """
+    # A document that is gone is gone in every repeat.
+    pairs = [pair for pair in pairs if ("label_error" in pair.base) == ("label_error" in pair.candidate)]
     found = Confirmation({pair.id for pair in pairs if _wavers(pair.base) or _wavers(pair.candidate)})
     for direction in (-1, 1):
         confirmed = 0

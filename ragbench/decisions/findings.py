@@ -74,10 +74,10 @@ def _by_cases(stage: str, pairs: Sequence[Pair], diagnoses: dict[str, Diagnosis]
         finding.verdict = answerable or lean
     else:
         finding.verdict = unanswerable or _lean(bool(finding.losses), bool(finding.wins))
-    if finding.verdict != "unchanged" and not (
-        finding.wins if finding.verdict == "improved" else finding.losses
-    ):
-        fell, rose = losses_and_wins(np.array([move for kind in moves.values() for _, move in kind]))
+    fell, rose = losses_and_wins(np.array([move for kind in moves.values() for _, move in kind]))
+    firm, moved = (finding.wins, rose) if finding.verdict == "improved" else (finding.losses, fell)
+    # A trend among flaky cases is not told by the few that changed for good.
+    if finding.verdict in (answerable, unanswerable) and 2 * len(firm) < moved:
         finding.evidence = f"{fell:,} cases pass less often, and {rose:,} more often"
     return finding
 

@@ -104,6 +104,11 @@ class Replays:
                 f"on its own saved windows, the {side}'s generator now gives another verdict in "
                 f"{contradicted:,} of {counted(len(pairs), 'case')}"
             )
+        if contradicted:
+            self._workspace.note(
+                f"Left unsettled: {counted(contradicted, 'case')} on whose own saved window the {side}'s "
+                "generator now gives another verdict."
+            )
         return kept
 
 

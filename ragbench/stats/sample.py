@@ -53,10 +53,15 @@ class Sample:
             return groups
         from scipy.special import stdtrit
 
-        together = np.sum(self.totals(self.mean) ** 2) * groups / (groups - 1)
-        # Korn and Graubard's allowance for a design effect that few groups estimate badly.
-        allowance = (Z95 / stdtrit(groups - 1, 0.975)) ** 2
-        return float(max(groups, cases * allowance / max(1.0, together / apart)))
+        squares = self.totals(self.mean) ** 2
+        effect = max(1.0, squares.sum() / apart * groups / (groups - 1))
+        # Half a group whose cases all agree stands in for the kind of group that the sample has missed.
+        effect += max(0.0, cases / groups - effect) / (2 * groups + 1)
+        # Korn and Graubard's allowance for an ill-estimated effect, with Satterthwaite's degrees of freedom,
+        # which are few when one or two groups hold most of the variance.
+        unevenness = 1 / _kish(squares) - 1 / len(squares) if squares.any() else 0.0
+        freedom = 2 / max(unevenness, 2 / (groups - 1))
+        return float(max(groups, cases / effect * (Z95 / stdtrit(freedom, 0.975)) ** 2))
 
 
 def sample_of(values: ArrayLike, weights: ArrayLike | None = None, groups: Groups = None) -> Sample:

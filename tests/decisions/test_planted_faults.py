@@ -1,11 +1,12 @@
 """Faults planted in a system that answers SQuAD 2.0 get the right headline, and their cases the right stage.
 
-`pytest -s` prints each result. EVERY=4 takes every fourth case, in place of the quick sample.
+`pytest -s` prints each result. EVERY=4 takes every fourth case in place of a quick sample.
 """
 
 import os
 
 import pytest
+from planted_faults import search
 from support import ROOT, read_jsonl, write_jsonl
 
 import ragbench
@@ -39,11 +40,7 @@ class Lab:
         self.squad, self.folder, self.runs = squad, folder, {}
         write_jsonl(folder / "fewer.jsonl", read_jsonl(squad / "corpus.jsonl")[3:])
         cases = read_jsonl(squad / "cases.jsonl")
-        answerable = [case for case in cases if case.get("answerable", True)]
-        unanswerable = [case for case in cases if not case.get("answerable", True)]
-        write_jsonl(
-            folder / "cases.jsonl", cases[::EVERY] if EVERY else answerable[::18] + unanswerable[::80]
-        )
+        write_jsonl(folder / "cases.jsonl", cases[::EVERY] if EVERY else quick_sample(squad, cases))
 
     def config(self, own_retriever):
         corpus = str(self.squad / "corpus.jsonl")
@@ -78,6 +75,19 @@ class Lab:
         return {case["id"] for case in self.run((fault,), own_retriever).rows() if not case["passed"]}
 
 
+def quick_sample(squad, cases):
+    """Half of its answerable cases have their gold below rank 1, where the milder faults can show."""
+
+    def gold_leads(case):
+        top, gold = search(case["question"], 1, str(squad / "corpus.jsonl"))[0], case["gold"][0]
+        return top["doc"] == gold["id"] and top["start"] <= gold["start"] < top["end"]
+
+    answerable = [case for case in cases if "gold" in case][::9]
+    easy = [case for case in answerable if gold_leads(case)]
+    hard = [case for case in answerable if case not in easy]
+    return easy[::6] + hard[:50] + [case for case in cases if "gold" not in case][::250]
+
+
 def needs_own_retriever(faults):
     return any(key.startswith("retrieval.retriever") for fault in faults for key in FAULTS[fault][1])
 
@@ -85,6 +95,12 @@ def needs_own_retriever(faults):
 @pytest.fixture(scope="module")
 def lab(data, tmp_path_factory):
     return Lab(data / "squad2", tmp_path_factory.mktemp("planted"))
+
+
+@pytest.fixture(autouse=True)
+def one_rerun(monkeypatch):
+    """These systems are deterministic, so further reruns would only cost time."""
+    monkeypatch.setattr("ragbench.decisions.confirm.RERUNS", 1)
 
 
 def assert_placed(name, result, right):
@@ -105,14 +121,20 @@ def test_one_fault(lab, fault):
 
 @pytest.mark.parametrize(("in_retrieval", "in_generation"), TWO_AT_ONCE)
 def test_two_faults_at_once(lab, in_retrieval, in_generation):
-    """A case's right stage is that of the fault which breaks it alone. Where both do, so is `context`."""
+    """A case's right stage is that of the fault which breaks it alone. Where both do, so is `context`.
+
+    By definition, lost gold is retrieval's even where the case would have passed on another passage.
+    """
     result = lab.compare(in_retrieval, in_generation)
     own = needs_own_retriever([in_retrieval])
     broken = {"retrieval": lab.failing(in_retrieval, own), "generation": lab.failing(in_generation, own)}
-    right = []
+    rescued = {case["id"] for case in lab.run((in_retrieval,), own).rows() if case["outcome"] == "label_gap"}
+    strictly, right = [], []
     for change in result.regressions:
         causes = [stage for stage, ids in broken.items() if change["id"] in ids]
-        right.append(change["stage"] in (causes if len(causes) == 1 else [*causes, "context"]))
+        strictly.append(change["stage"] in (causes if len(causes) == 1 else [*causes, "context"]))
+        right.append(strictly[-1] or (change["id"] in rescued and change["gold_fate"] is not None))
+    print(f"\nby what breaks each case alone: {sum(strictly)}")
     assert_placed(f"{in_retrieval} + {in_generation}", result, right)
     assert "retrieval regressed" in result.headline
     assert "generation regressed" in result.headline

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from fake_endpoint import FakeEndpoint
+from support import write_jsonl
 from two_runs import app_folder, case, document, run_app, stages
 
 import ragbench
@@ -80,10 +81,13 @@ def test_saved_repeats_set_flaky_cases_apart_without_a_call():
 
 def test_many_cases_that_turn_flaky_fail_the_gate():
     config = app_folder()
-    runs = run_app(config, "a", repeats=3), run_app(config, "b", repeats=3, flaky=list(range(12)))
+    runs = (
+        run_app(config, "a", repeats=3),
+        run_app(config, "b", repeats=3, flaky=list(range(12)), broken=[20]),
+    )
     result = ragbench.gate(*runs, set={"gate.min_pass_rate": 0.5})
-    assert (result.verdict, result.regressions) == ("fail", [])
-    assert result.headline.startswith("generation regressed: 12 cases pass less often")
+    assert (result.verdict, stages(result.regressions)) == ("fail", {"q20": "generation"})
+    assert result.headline.startswith("generation regressed: 13 cases pass less often")
 
 
 def test_reruns_stop_once_enough_are_confirmed():
@@ -184,3 +188,12 @@ def test_each_rerun_of_a_model_is_a_new_call_and_a_second_comparison_makes_none(
 def test_a_subset_larger_than_the_eval_set_does_not_excuse_deleted_cases():
     base = run_app(app_folder("main", 60), "a")
     assert ragbench.gate(base, run_app(app_folder("branch", 55), "b", subset=150)).verdict == "fail"
+
+
+def test_a_lost_document_is_never_put_down_to_flakiness():
+    base = run_app(app_folder("main", 8), "a")
+    config = app_folder("branch", 8)
+    write_jsonl("branch/corpus.jsonl", map(document, range(1, 9)))
+    result, calls = calls_made(lambda: ragbench.compare(base, run_app(config, "b")), "main")
+    assert (calls, stages(result.regressions)) == (0, {"q0": "retrieval"})
+    assert "No rerun" not in notes(result)

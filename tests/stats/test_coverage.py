@@ -62,27 +62,21 @@ def test_paired_fractions_of_which_few_move(moved, n):
     assert_covers(-moved / 2, draw)
 
 
-@pytest.mark.parametrize(
-    ("count", "size", "a", "b"), [(20, 10, 0.8, 0.2), (8, 40, 4, 1), (30, 5, 0.095, 0.005), (16, 20, 45, 5)]
-)
-def test_grouped_rates(count, size, a, b):
+# How many groups, their size, and the beta distribution of their pass rates.
+GROUPS = [(20, 10, 0.8, 0.2), (10, 20, 0.9, 0.1), (10, 20, 1.9, 0.1), (30, 10, 0.95, 0.05), (16, 20, 45, 5)]
+
+
+@pytest.mark.parametrize(("count", "size", "a", "b"), GROUPS)
+def test_grouped_rates_and_deltas(count, size, a, b):
     groups = np.repeat(np.arange(count), size)
 
-    def draw(random):
-        return estimate(random.random(count * size) < random.beta(a, b, count)[groups], groups=groups)
+    def passes(random):
+        return random.random(count * size) < random.beta(a, b, count)[groups]
 
-    assert_covers(a / (a + b), draw)
-
-
-def test_grouped_deltas():
-    groups = np.repeat(np.arange(20), 10)
-
-    def draw(random):
-        return paired_delta(
-            np.ones(200), random.random(200) < random.beta(0.9, 0.1, 20)[groups], None, groups
-        )
-
-    assert_covers(-0.1, draw)
+    assert_covers(a / (a + b), lambda random: estimate(passes(random), groups=groups))
+    assert_covers(
+        -b / (a + b), lambda random: paired_delta(np.ones(len(groups)), passes(random), None, groups)
+    )
 
 
 def test_weights_undo_an_oversampled_tail():
