@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ragbench.api.result import Exit, Result
-from ragbench.config import Config, load_config
+from ragbench.config import Config, load_config, reading_overrides
 from ragbench.errors import RagbenchError, counted
 from ragbench.files import PathLike
 from ragbench.formats.datasets import is_dataset, read_dataset
@@ -74,9 +74,8 @@ def validate(
     """
     if _is_config(source):
         source, config = None, source
-    flags = {"retrieval.k": k, "input.map": dict(map) if map else None, "input.encoding": encoding}
-    overrides = {key: value for key, value in flags.items() if value is not None} | dict(set or {})
-    settings = load_config(config, overrides)
+    window_size = {} if k is None else {"retrieval.k": k}
+    settings = load_config(config, window_size | reading_overrides(map, encoding) | dict(set or {}))
     with open_workspace(settings.base) as workspace:
         documents, cases = _inputs(source, corpus, settings, workspace)
         survey_rows(cases, settings.judge)  # refuses malformed assertions

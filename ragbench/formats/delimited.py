@@ -61,6 +61,8 @@ class _Lines:
         return self
 
     def __next__(self) -> str:
+        if self.row and self._again:  # a line is swallowed at most once, so that time stays linear
+            raise StopIteration
         line = self._again.popleft() if self._again else next(self._lines)
         self.row.append(line)
         self._size += len(line)

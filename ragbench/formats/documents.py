@@ -62,7 +62,8 @@ def read_document(path: Path, name: str, encoding: str | None) -> Document:
     if suffix_of(path) not in _HTML_SUFFIXES:
         return Document(name, text)
     page = _VisibleText()
-    page.feed(f"{text}<br>")  # `close` takes quadratic time on unclosed tags, where a browser just stops
+    # The parser fails on a stray `<![`, and `close` takes quadratic time on unclosed tags.
+    page.feed(text.replace("<![", "<!") + "<br>")
     return Document(name, "".join(page.pieces).rstrip(), " ".join("".join(page.title).split()) or None)
 
 

@@ -35,7 +35,7 @@ class RowParser:
         try:
             fields = _assembled(_fields(self._plan(record), record))
             if "id" not in fields and "question" not in fields and self._needs_question:
-                _refuse_unless_only_an_answer(fields, record)
+                _refuse_unless_only_outputs(fields, record)
         except BadValue as problem:
             raise RagbenchError(f"{where}: {problem}.") from None
         except RecursionError:
@@ -79,10 +79,10 @@ def _fields(plan: _Plan, record: Json) -> Json:
     return fields
 
 
-def _refuse_unless_only_an_answer(fields: Json, record: Json) -> None:
-    """`check` needs no question. But beside an unread column of text, the question is likely there."""
+def _refuse_unless_only_outputs(fields: Json, record: Json) -> None:
+    """Outputs can be graded without a question. But an unread column of text may well hold it."""
     unread = [name for name, value in fields.get("metadata", {}).items() if type(value) is str]
-    if unread or "answer" not in fields:
+    if unread or not fields.keys() & {"answer", "contexts"}:
         likely = max(
             (name for name in unread if name in record), key=lambda one: len(record[one]), default="COLUMN"
         )

@@ -90,7 +90,7 @@ def test_a_document_in_another_encoding_is_named():
 
 def test_html_gives_what_a_reader_sees():
     page = """<!doctype html><title>Fees &amp; fares</title><style>p {color: red}</style>
-    <h1>Fees</h1><!-- draft --><p>The fee is <b>4</b>0
+    <h1>Fees</h1><!-- draft --><![odd]><p>The fee is <b>4</b>0
     euros.<br>Pay&nbsp;now.<table><tr><td>12<td>34<tr><td>5</td> <td>6</td></table>
     <svg><title>icon</title></svg><pre> a\n  b</pre><ul><li>one<li>two</ul>end"""
     [document] = read_corpus(saved("docs/a.html", page).parent, note=print).values()
