@@ -38,9 +38,9 @@ def _opening(result: Json) -> str:
     if len(systems) != 2:
         return f"{pairs} of answers from {counted(len(systems), 'system')}."
     best, other = systems
-    rate = f"win rate {_share(best['win_rate'])} over {pairs}, a tie counting half"
+    rate = f"win rate of {_share(best['win_rate'])} over {pairs}, a tie counting half"
     if result["comparisons"][0]["p"] < ALPHA:
-        return f"{best['name']} is preferred to {other['name']}: {rate}."
+        return f"{best['name']} is preferred to {other['name']}, with a {rate}."
     return f"No clear preference between {best['name']} and {other['name']}: the first has a {rate}."
 
 
