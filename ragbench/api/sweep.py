@@ -87,7 +87,7 @@ def sweep(
         experiments = [_checked(plan, criterion) for plan in plans]
         if dry_run:
             for at, search in shared_searches(experiments, workspace).items():
-                experiments[at].searcher = search and search.searcher
+                experiments[at].searcher = search.searcher if search else None
                 deque(experiments[at].graded(), maxlen=0)
             return dry_run_of(experiments[0].evaluation, [])
         # The base config holds every swept prompt, and a holdout's use is recorded once.
