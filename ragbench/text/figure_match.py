@@ -6,7 +6,14 @@ from typing import Literal
 
 from ragbench.text.figures import Figure
 from ragbench.text.figures.units import convert, dimension, same_unit
-from ragbench.text.figures.wording import counts_things, hedge_of, may_be_negative, nouns_of, trend_of
+from ragbench.text.figures.wording import (
+    counts_things,
+    hedge_of,
+    is_bracketed,
+    may_be_negative,
+    nouns_of,
+    trend_of,
+)
 
 Match = Literal["found", "rounded"]
 
@@ -116,17 +123,27 @@ def _match_unconverted(stated: Figure, source: Figure) -> Match | None:
 
 def _may_be_the_same_thing(stated: Figure, source: Figure) -> bool:
     """Where one has no unit: a table's bare 40 may be $40, but "40 employees" is not."""
-    if source.fragment:
-        is_hour_or_day = not (source.spelled or source.is_year)
-        return not stated.unit and not (is_hour_or_day and (stated.step < 1 or nouns_of(stated)))
-    if stated.unit and not source.unit:
-        return not (counts_things(source) or (source.spelled and source.value == 1))
-    return not (
-        source.unit
-        and not stated.unit
-        and dimension(source.unit) in ("share", "money")
-        and counts_things(stated)
-    )
+    if stated.unit and source.unit:
+        return True
+    if stated.unit:
+        return not (source.fragment or counts_things(source) or (source.spelled and source.value == 1))
+    if _share_a_noun(stated, source):
+        return True
+    # Small counts are everywhere, and bear out neither "2.0" nor a count of other things.
+    if (
+        source.value <= 12
+        and stated.step < 1 <= stated.value
+        and source.step >= 1
+        and (source.spelled or counts_things(source))
+    ):
+        return False
+    if source.fragment or (source.spelled and source.value == 1):
+        return source.is_year or (stated.step >= 1 and not counts_things(stated))
+    return not (dimension(source.unit) in ("share", "money") and counts_things(stated))
+
+
+def _share_a_noun(one: Figure, other: Figure) -> bool:
+    return not {noun[:4] for noun in nouns_of(one)}.isdisjoint(noun[:4] for noun in nouns_of(other))
 
 
 def _may_be_rounded(stated: Figure, source: Figure) -> bool:
@@ -134,17 +151,14 @@ def _may_be_rounded(stated: Figure, source: Figure) -> bool:
     is_hedged = hedge_of(stated) is not None
     if source.fragment or (source.is_year and not nouns_of(source)) or (stated.is_year and not is_hedged):
         return False
+    # "About 25,000" is as round as it gets.
+    if significant_digits(source) <= 2 and source.step >= 1 and hedge_of(source):
+        return False
     if (stated.unit and source.unit) or stated.scale == source.scale > 1:
         return True
     if (stated.unit or source.unit) and stated.scale == 1 and nouns_of(source if stated.unit else stated):
         return False
-    has_one_digit = significant_digits(stated) == 1
-    return (
-        is_hedged
-        or not has_one_digit
-        or stated.spelled
-        or bool(set(nouns_of(stated)) & set(nouns_of(source)))
-    )
+    return is_hedged or significant_digits(stated) > 1 or stated.spelled or _share_a_noun(stated, source)
 
 
 def _is_copy(stated: Figure, source: Figure) -> bool:
@@ -182,6 +196,10 @@ def _same_direction(stated: Figure, source: Figure) -> bool:
     if stated.unit != source.unit and dimension(stated.unit) == dimension(source.unit) == "temperature":
         return True
     if (stated.value < 0) != (source.value < 0):
-        return may_be_negative(source if stated.value < 0 else stated)
+        if stated.value >= 0:
+            return may_be_negative(stated)
+        # "Fell by -5%" says the opposite of "fell by 5%".
+        is_label = stated.before.rstrip().endswith((":", "|", "("))
+        return is_bracketed(source) or (may_be_negative(source) and (is_label or not may_be_negative(stated)))
     trend = trend_of(stated)
     return not trend or stated.value < 0 or trend_of(source) != -trend

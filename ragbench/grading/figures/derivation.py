@@ -35,6 +35,7 @@ _CUE_PATTERNS = {name: re.compile(pattern) for name, pattern in _CUES.items()}
 _REMAINDER = re.compile(
     r"\b(?:other|remaining|rest|leaves|leaving|übrigen|restlichen) $|(?:其余|剩余|나머지) ?$"
 )
+_SIGNED = re.compile(r"chang|differ|growth|variance|\bfrom\b|[(,:|] ?(?:or )?$")
 _BEYOND_CHANCE = 4
 _REACH = 300
 _MOST_SUMMED = 12
@@ -164,6 +165,8 @@ def worded_workings(stated: Figure, before: Sequence[Operand], after: Sequence[O
     # So many digits do not agree by chance, so the words need not name the operation.
     if significant_digits(stated) >= _BEYOND_CHANCE and not stated.is_year:
         cues = set(_CUES)
+    elif stated.value < 0 and not _SIGNED.search(stated.before):
+        return
     if stated.unit == "year":
         years = [operand for operand in [*before[-2:], *after[:2]] if operand.figure.is_year]
         for first, second in pairwise(years):

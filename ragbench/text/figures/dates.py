@@ -127,6 +127,9 @@ def _time(lower: str, start: int) -> Figure | None:
     # Only a 24-hour clock writes 09:00 or 9:0.
     certain = bool(half) or hour > 12 or match[1][0] == "0" or len(minutes) == 1
     figure = time_figure(start, end, hour, int(minutes or 0), certain=certain)
+    figure.others = tuple(
+        other for other in figure.others if not (half and other.fragment and other.value > 12)
+    )
     if len(minutes) == 1 and minutes != "0":  # a ratio or a score, as in 3:1
         figure.parts = (Figure(start, end, hour), Figure(start, end, int(minutes)))
     elif match[3] and not half and not match[5]:  # 1h30

@@ -66,6 +66,7 @@ _NOT_PLURALS = frozenset(
         " includes relates remains applies covers means comes goes refers consists exceeds indicates shows"
     )
 )
+_RATING = re.compile(r"(?:stars|rating)\W{1,4}$")
 _CELL_START = re.compile(r"(?:^|[|\t\n;>]|[\d)] ) *[$€£(]? *$")
 
 
@@ -84,16 +85,14 @@ def trend_of(figure: Figure) -> int:
 
 def may_be_negative(figure: Figure) -> bool:
     """Whether words carry a minus sign that the figure lacks, or an accountant's brackets do."""
-    if trend_of(figure) > 0:
-        return False
-    in_brackets = "(" in figure.text or (
-        figure.before.rstrip(" $€£").endswith("(")
-        and is_in_table(figure)
-        and ")" in figure.text + figure.after[:2]
-    )
-    return in_brackets or bool(
-        _LOSS_BEFORE.search(_CLAUSE_BREAK.split(figure.before)[-1]) or _LOSS_AFTER.match(figure.after)
-    )
+    is_worded = _LOSS_BEFORE.search(_CLAUSE_BREAK.split(figure.before)[-1]) or _LOSS_AFTER.match(figure.after)
+    return bool(is_worded or is_bracketed(figure)) and trend_of(figure) <= 0
+
+
+def is_bracketed(figure: Figure) -> bool:
+    """As accounts write a negative amount: $(44), or (44) in a table."""
+    is_open = figure.before.rstrip(" $€£").endswith("(") and is_in_table(figure)
+    return "(" in figure.text or (is_open and ")" in figure.text + figure.after[:2])
 
 
 def is_in_table(figure: Figure) -> bool:
@@ -110,6 +109,8 @@ def nouns_of(figure: Figure) -> list[str]:
 
 def counts_things(figure: Figure) -> bool:
     """As in "40 employees", which is neither 40% nor $40."""
+    if _RATING.search(figure.before[-12:]) or figure.after.startswith("-star"):
+        return True
     nouns = nouns_of(figure)[:1]
     return any(
         noun == "people" or (noun.endswith("s") and len(noun) > 3 and noun not in _NOT_PLURALS)
