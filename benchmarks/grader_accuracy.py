@@ -16,6 +16,8 @@ from worked_answers import worked_answers
 import ragbench
 from ragbench.grading.offline import GraderSettings, offline_graders
 from ragbench.stats.agreement import confusion, kappa
+from ragbench.text.markers import without_citations
+from ragbench.text.words import content_words
 from ragbench.workspace import Workspace
 
 GRADERS = offline_graders(GraderSettings(), Workspace())
@@ -26,6 +28,13 @@ def scores(metric, rows):
     """An answer that claims nothing has nothing unsupported."""
     values = (GRADERS[metric].grade(row)[metric].value for row in rows)
     return np.array([1.0 if value is None else value for value in values])
+
+
+def word_overlap(row):
+    """The plain approach: the share of the answer's words that the window has."""
+    said = content_words(without_citations(row.answer))
+    held = {word for passage in row.shown for word in content_words(passage.text)}
+    return sum(word in held for word in said) / max(1, len(said))
 
 
 def labels(metric, rows):
@@ -74,17 +83,13 @@ def faithfulness_table(half):
         sets | {"ExpertQA claims": half(expertqa()), "MTRAG-UN, other windows": swapped(half(mtrag()))}
     ).items():
         truth, values = labels("faithfulness", part), scores("faithfulness", part)
-        passing = f"{np.mean(values[truth == 1] >= 0.5):.0%}"
-        table.append(
-            (
-                name,
-                len(part),
-                auroc_text(truth, values, part),
-                kappa_text(truth, values >= 0.5, part),
-                passing,
-            )
+        plain = f"{roc_auc_score(truth, list(map(word_overlap, part))):.3f}"
+        agreement, passing = (
+            kappa_text(truth, values >= 0.5, part),
+            f"{np.mean(values[truth == 1] >= 0.5):.0%}",
         )
-    print_table(["Set", "Rows", "AUROC", "Kappa at 0.5", "Faithful ones that pass"], table)
+        table.append((name, len(part), auroc_text(truth, values, part), plain, agreement, passing))
+    print_table(["Set", "Rows", "AUROC", "Plain overlap", "Kappa at 0.5", "Faithful ones that pass"], table)
 
 
 def swapped(rows):

@@ -1,5 +1,6 @@
 """Saved calibrations: one small file for each grader fingerprint."""
 
+from numbers import Real
 from pathlib import Path
 
 import orjson
@@ -10,7 +11,7 @@ from ragbench.files import to_json, write_file
 from ragbench.model import Json
 
 FORMAT = 1
-_FIELDS = {"metric": str, "kappa": (int, float), "n": int, "fit_to_gate": bool}
+_FIELDS: dict[str, type] = {"metric": str, "kappa": Real, "n": int, "fit_to_gate": bool}
 
 
 def save_calibration(fingerprint: str, calibration: Json) -> Path:

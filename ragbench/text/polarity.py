@@ -27,7 +27,7 @@ high large big huge major | low small tiny minor
 before earlier prior | after later
 early | late
 first earliest | last latest final | second | third | fourth | fifth
-begin start open | end finish stop close
+begin start open | end finish complete stop close
 always often frequently common usually | rarely seldom rare
 long longer longest | short shorter shortest
 fast faster fastest quick quickly rapid | slow slower slowly slowest

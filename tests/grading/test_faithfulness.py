@@ -8,8 +8,10 @@ from support import read_jsonl
 
 from ragbench.errors import RagbenchError
 from ragbench.grading.checks import CitationSettings
+from ragbench.grading.faithfulness.vocabulary import synonyms
 from ragbench.grading.offline import GraderSettings, offline_graders
 from ragbench.model import Passage, Row
+from ragbench.text.polarity import opposites
 from ragbench.text.sentences import sentence_spans
 from ragbench.workspace import Workspace
 
@@ -17,7 +19,8 @@ WINDOW = [
     "The museum opens at nine and closes at five. Photography is not allowed in the galleries.",
     "Maria Keller founded the company in Zurich in 1998. Peter Brandt later moved the factory to Hamburg. "
     "Revenue increased by 12% in 2020, and costs reached 40 million euros. "
-    "The battery is removable. The plan covers three devices. Members are billed monthly.",
+    "The battery is removable. The plan covers three devices. Members are billed monthly. "
+    "Staff must wear badges. The warranty covers factory defects, but not accidental damage.",
 ]
 
 
@@ -67,6 +70,8 @@ def test_each_sentence_has_its_passage_and_its_unsupported_words():
         ("Members are billed monthly.", "monthly", "yearly"),
         ("The battery is removable.", "removable", "irremovable"),
         ("The battery is removable.", "removable", "glued"),
+        ("Badges must be worn by staff.", "must", "may"),
+        ("Factory defects are covered by the warranty.", "are", "are not"),
         ("The museum opens at nine.", "opens", "closes"),
     ],
 )
@@ -109,6 +114,10 @@ def test_the_question_is_no_evidence():
     assert graded("Yes, the battery is removable.", question="Is the battery removable?").value == 1
     assert graded("Yes.", question="Is the battery waterproof?").value is None
     assert graded("The service is excellent.").value < 0.5
+
+
+def test_no_word_is_both_a_synonym_and_an_opposite_of_another():
+    assert {word: both for word, same in synonyms().items() if (both := same & opposites(word))} == {}
 
 
 def test_markers_hedges_and_courtesies_are_not_claims():

@@ -14,12 +14,14 @@ _NAME_WEIGHT = 2
 _ENOUGH = 0.5
 # Past this many figures, most are workings that an answer need not repeat.
 _FEW_FIGURES = 3
+# Past this many, the reference is a table, and its figures are looked up by value, without rounding.
+_MOST_COMPARED = 30
 
 
 def conveyed(reference: Reference, text: str, stated: list[Figure], scales: list[float]) -> float:
     """The weighted share of the reference's words and figures that `text` holds."""
     said = set(words(text))
-    parts = [(_FIGURE_WEIGHT, _is_given(wanted, stated, scales)) for wanted in reference.figures] + [
+    parts = [(_FIGURE_WEIGHT, held) for held in _given(reference, stated, scales)] + [
         (_NAME_WEIGHT if word in reference.names else 1, not said.isdisjoint(synonyms().get(word, (word,))))
         for word in reference.words
     ]
@@ -29,7 +31,7 @@ def conveyed(reference: Reference, text: str, stated: list[Figure], scales: list
 
 def conveys_enough(reference: Reference, text: str, stated: list[Figure], scales: list[float]) -> bool:
     share = conveyed(reference, text, stated, scales)
-    given = [_is_given(wanted, stated, scales) for wanted in reference.figures]
+    given = _given(reference, stated, scales)
     if (
         0 < len(given) <= _FEW_FIGURES
         and not any(given)
@@ -48,7 +50,7 @@ def is_heart_of(reference: Reference, text: str, stated: list[Figure], scales: l
     own = set(content_words(text)) - reference.asked
     if not own or not own <= set(content_words(reference.text)):
         return False
-    gives_figure = any(_is_given(wanted, stated, scales) for wanted in reference.figures[:1])
+    gives_figure = any(_given(reference, stated, scales)[:1])
     return gives_figure or (
         not reference.is_list and len(own & reference.names) >= max(1, min(2, len(reference.names) - 1))
     )
@@ -57,9 +59,14 @@ def is_heart_of(reference: Reference, text: str, stated: list[Figure], scales: l
 def conflict(reference: Reference, text: str, stated: list[Figure], scales: list[float]) -> str | None:
     """A word or figure of `text` that takes the place of one in the reference and changes its meaning."""
     if len(reference.figures) <= _FEW_FIGURES:
-        missing = [wanted for wanted in reference.figures if not _is_given(wanted, stated, scales)]
+        missing = [
+            wanted
+            for wanted, held in zip(reference.figures, _given(reference, stated, scales), strict=True)
+            if not held
+        ]
+        known = reference.asked | set(words(reference.text))
         for figure in stated if missing else ():
-            is_new = not set(words(figure.digits)) <= reference.asked | set(words(reference.text))
+            is_new = not known.issuperset(words(figure.digits))
             if is_new and any(
                 (figure.kind, figure.unit, figure.is_year) == (one.kind, one.unit, one.is_year)
                 for one in missing
@@ -68,5 +75,9 @@ def conflict(reference: Reference, text: str, stated: list[Figure], scales: list
     return next(firm_contradictions(text, reference.text), None)
 
 
-def _is_given(wanted: Figure, stated: list[Figure], scales: list[float]) -> bool:
-    return any(same_figure(figure, wanted, scales) for figure in stated)
+def _given(reference: Reference, stated: list[Figure], scales: list[float]) -> list[bool]:
+    """For each figure of the reference, whether it is among those stated."""
+    if len(reference.figures) > _MOST_COMPARED:
+        values = {figure.value for figure in stated}
+        return [wanted.value in values for wanted in reference.figures]
+    return [any(same_figure(figure, wanted, scales) for figure in stated) for wanted in reference.figures]

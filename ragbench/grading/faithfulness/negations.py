@@ -9,7 +9,8 @@ from ragbench.text.polarity import opposites
 
 
 def added_negations(claim: Sentence, sources: Sequence[Sentence]) -> Iterator[Conflict]:
-    for at in claim.denied:
+    for first in claim.denied:
+        at = _anchor(claim, first, sources[0])
         source = max(sources, key=lambda source: _best_agreement(claim, at, source))
         strength = _best_agreement(claim, at, source)
         if _denies_too(source, claim, at):
@@ -17,23 +18,15 @@ def added_negations(claim: Sentence, sources: Sequence[Sentence]) -> Iterator[Co
         if _is_firm(strength, claim, source):
             yield Conflict(at, "contradiction")
         elif not any(_denies_too(other, claim, at) for other in sources) and (
-            strength > 0 or len(sources[0].denied) < len(claim.denied)
+            strength >= 0 or len(sources[0].denied) < len(claim.denied)
         ):
             yield Conflict(at, "negation")
 
 
 def dropped_negations(claim: Sentence, sources: Sequence[Sentence]) -> Iterator[Conflict]:
     for source in sources:
-        for place in source.denied:
-            # The claim may have left out the first word that the source denies, and kept the next.
-            place = next(
-                (
-                    one
-                    for one in (place, place + 1)
-                    if one in source.negated and source.words[one] in claim.words
-                ),
-                place,
-            )
+        for first in source.denied:
+            place = _anchor(source, first, claim)
             strength = _best_agreement(source, place, claim)
             if strength < 0 or _denies_too(claim, source, place):
                 continue
@@ -46,6 +39,12 @@ def dropped_negations(claim: Sentence, sources: Sequence[Sentence]) -> Iterator[
                 yield Conflict(at, "negation")
 
 
+def _anchor(denying: Sentence, first: int, other: Sentence) -> int:
+    """The other sentence may lack the first word that is denied, and have the next."""
+    shared = (at for at in (first, first + 1) if at in denying.negated and denying.words[at] in other.words)
+    return next(shared, first)
+
+
 def _best_agreement(claim: Sentence, at: int, source: Sentence) -> int:
     """-1 where the source lacks the term itself."""
     return max((agreement(claim, at, source, place) for place in places(claim.words[at], source)), default=-1)
@@ -54,23 +53,18 @@ def _best_agreement(claim: Sentence, at: int, source: Sentence) -> int:
 def _denies_too(sentence: Sentence, denying: Sentence, at: int) -> bool:
     """Whether `sentence` has a negation of its own, in any form, for the one that `denying` has at `at`."""
     word, near = denying.words[at], denying.words[max(0, at - 1) : at + NEAR]
-    around = {
-        other
-        for place in places(word, sentence)
-        or [index for index, one in enumerate(sentence.words) if one in near]
-        for other in sentence.words[max(0, place - NEAR) : place + NEAR]
-    }
     own = set(sentence.words).difference(denying.words)
+    exact = places(word, sentence)
+    spots = exact or [index for index, other in enumerate(sentence.words) if other in near]
+    before = {other for spot in spots for other in sentence.words[max(0, spot - NEAR) : spot]} & own
+    around = before | ({other for spot in spots for other in sentence.words[spot : spot + NEAR]} & own)
     # A negation that both sentences have elsewhere is spoken for.
-    spare = [
-        index
-        for index in sentence.denied
-        if sentence.words[index] not in (denying.words[other] for other in denying.denied if other != at)
-    ]
+    elsewhere = {denying.words[other] for other in denying.denied if other not in (at - 1, at)}
+    spare = {sentence.words[index] for index in sentence.denied} - elsewhere
     return (
         (bool(spare) and any(sentence.words[index] in near for index in sentence.negated))
-        or any(sentence.words[index] in around - set(denying.words) for index in spare)
-        or not soft_negations().isdisjoint(own & around)
+        or not spare.isdisjoint(before if exact else around)
+        or not soft_negations().isdisjoint(around)
         or not opposites(word).isdisjoint(own)
     )
 

@@ -31,7 +31,8 @@ def read_record(text: str) -> tuple[list[str], list[Flag]] | None:
     except orjson.JSONDecodeError:
         return None
     shared = Counter(word for key in {key for key, _ in fields} for word in set(content_words(key)))
-    lines, values = [], {}
+    lines = []
+    values: dict[str, set[Any]] = {}
     for key, written in fields:
         value = _WORDED_FLAGS.get(written, written)
         is_flag = value is None or isinstance(value, bool)

@@ -15,13 +15,13 @@ WEIGHTS = {
     "doubt": 0.6,
     "substitution": 0.35,
     "figure": 1.28,
-    "field": 1.84,
+    "field": 1.83,
     "field_in_prose": 0.14,
     "schedule": 1.76,
-    "new_names": 0.53,
-    "new_words": 0.09,
-    "new_share": 0.5,
-    "new_answer": 3.0,
+    "new_names": 0.54,
+    "new_words": 0.1,
+    "new_share": 0.45,
+    "new_answer": 2.76,
 }
 # A sentence under this score is marked as unsupported.
 _SUPPORTED_FROM = 0.7

@@ -9,6 +9,7 @@ from ragbench.grading.faithfulness.claims import Claim, claims_of
 from ragbench.grading.faithfulness.contradictions import conflicts
 from ragbench.grading.faithfulness.novelty import REWORDING, new_words
 from ragbench.grading.faithfulness.schedule import misfits, read_schedule
+from ragbench.grading.faithfulness.strength import changed_strength
 from ragbench.grading.faithfulness.terms import Sentence, read_sentence
 from ragbench.grading.faithfulness.vocabulary import framing
 from ragbench.grading.faithfulness.window import Window
@@ -74,6 +75,8 @@ def _examine(claim: Claim, window: Window, asked: set[str]) -> Examined:
     _weigh_new_words(one, sentence, window, asked)
     for conflict in conflicts(sentence, [window.sentence(index) for index in sources], window):
         one.flag(conflict.signal, [sentence.terms[conflict.at].text])
+    if sources:
+        one.flag("doubt", changed_strength(sentence, window.sentence(sources[0])))
     if stated := read_schedule(claim.text):
         one.flag("schedule", misfits(stated, window.schedule))
     return one

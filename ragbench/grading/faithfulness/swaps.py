@@ -22,10 +22,10 @@ def swaps(claim: Sentence, sources: Sequence[Sentence], window: Window) -> Itera
             continue
         if not joined[at] and term.kind == "name" and _breaks_name(claim, at, window):
             yield Conflict(at, "doubt")
-        alike, opposed = _rival_kind(term, window), window.places.keys() & opposites(term.word, term.text)
+        alike, opposed = _rival_kind(term, at, window), window.places.keys() & opposites(term.word, term.text)
         if alike or opposed:
             found = [
-                (fit(claim, at, source, place), kind)
+                (fit(claim, at, source, place), kind, term.word in source.words)
                 for source in (*sources, *_opposing(term, opposed, claim, window))
                 for place in _rival_places(source, alike, opposed)
                 if (kind := _kind_of_swap(claim, at, source, place, window))
@@ -34,14 +34,20 @@ def swaps(claim: Sentence, sources: Sequence[Sentence], window: Window) -> Itera
                 yield from _verdict(claim, at, *max(found), window)
 
 
-def _verdict(claim: Sentence, at: int, rival_fit: int, kind: str, window: Window) -> Iterator[Conflict]:
+def _verdict(
+    claim: Sentence, at: int, rival_fit: int, kind: str, has_both: bool, window: Window
+) -> Iterator[Conflict]:
     term, (doubtful, firm) = claim.terms[at], _LEADS[kind]
     firm = min(firm, len(claim.words) + 1)
     # A summary often names the subject of a text where its source sentence has "he" or another name.
-    doubtful += term.kind == "name" and len(window.places.get(term.word, ())) > 3
+    holders = window.places.get(term.word, [])
+    if term.kind == "name":
+        doubtful += 2 if any(map(window.is_heading, holders[:3])) else len(holders) > 3
     if rival_fit < min(firm, doubtful) and kind != "opposite":
         return
     own = _own_fit(claim, at, window)
+    # A source that has both may only have put them in another order.
+    doubtful += 2 * (kind in ("name", "number") and has_both)
     if rival_fit - max(own, 0) >= firm:
         yield Conflict(at, "contradiction")
     elif rival_fit - (own if kind == "opposite" else max(own, 0)) >= doubtful:
@@ -69,10 +75,10 @@ def _own_fit(claim: Sentence, at: int, window: Window) -> int:
     )
 
 
-def _rival_kind(term: Term, window: Window) -> str | None:
+def _rival_kind(term: Term, at: int, window: Window) -> str | None:
     """Any other name may have stood in a name's place, and any other number in a number's."""
     if term.kind == "name":
-        return "name" if _is_name(term) and not window.abbreviates(term) else None
+        return "name" if _is_name(term, at, window) and not window.abbreviates(term) else None
     # The figure check judges times, and numbers that the window lacks, which may be rounded or worked out.
     is_ours = (
         term.kind == "number" and ":" not in term.text and (term.word in window.places or term.text.isalpha())
@@ -95,7 +101,11 @@ def _kind_of_swap(claim: Sentence, at: int, source: Sentence, place: int, window
         kind = "opposite" if (at in claim.negated) == (place in source.negated) else None
     elif term.kind == "name":
         is_same_thing = not window.pairs.isdisjoint({(term.word, rival.word), (rival.word, term.word)})
-        kind = "name" if _is_name(rival) and (rival.word in claim.words or not is_same_thing) else None
+        kind = (
+            "name"
+            if _is_name(rival, place, window) and (rival.word in claim.words or not is_same_thing)
+            else None
+        )
     else:
         kind = "number"
     # A word that the claim holds too was moved and not replaced, unless the two changed places.
@@ -118,5 +128,8 @@ def _breaks_name(claim: Sentence, at: int, window: Window) -> bool:
     return all(held) and held[0].isdisjoint(held[1]) and "'" not in first.text and "’" not in first.text
 
 
-def _is_name(term: Term) -> bool:
-    return term.kind == "name" and term.word not in framing() and term.word not in general()
+def _is_name(term: Term, at: int, window: Window) -> bool:
+    """A sentence's first word has a capital either way."""
+    if term.kind != "name" or term.word in framing():
+        return False
+    return at > 0 or not (term.word in general() or term.word in window.in_lower_case)

@@ -20,6 +20,8 @@ _NEW_CLAUSE = re.compile(
 _PUNCTUATION = ",，;:()；：。（）"
 _PIECE = re.compile(rf"[{_PUNCTUATION}]|(?:\d[,:](?=\d)|[^{_PUNCTUATION}/–—-])+")
 _GERMAN = re.compile(r" (?:der|das|und|ist|von|nicht|wird|wurde|den|im|eine?) ")
+# Comparing negations takes time for each pair of them, and no real sentence has more.
+_MOST_NEGATIONS = 6
 
 
 class Term(NamedTuple):
@@ -74,6 +76,7 @@ def _with_negations(text: str) -> Sentence:
             clause_from, reach_from = count, []
         elif term.kind == "turn":
             clause_from = count
+    del sentence.denied[_MOST_NEGATIONS:]
     return sentence
 
 

@@ -82,7 +82,7 @@ def soft_negations() -> frozenset[str]:
 @cache
 def synonyms() -> dict[str, set[str]]:
     table: dict[str, set[str]] = {}
-    for group in map(words, _SYNONYMS.split("|")):
+    for group in map(words, _SYNONYMS.replace("\n", "|").split("|")):
         for word in group:
             table.setdefault(word, set()).update(group)
     return table

@@ -101,6 +101,11 @@ class Window:
         return {word[:ROOT] for word in self.places if len(word) >= ROOT}
 
     @cached_property
+    def in_lower_case(self) -> set[str]:
+        """The words that stand somewhere without a capital, and so are no names."""
+        return set(content_words(" ".join(filter(str.islower, " ".join(self._flat).split()))))
+
+    @cached_property
     def characters(self) -> set[str]:
         return set("".join(self.places))
 
@@ -116,6 +121,12 @@ class Window:
         if index not in self._sentences:
             self._sentences[index] = read_sentence(self.texts[index])
         return self._sentences[index]
+
+    def is_heading(self, index: int) -> bool:
+        opens_passage = index == 0 or self.passage_of[index - 1] != self.passage_of[index]
+        return self.texts[index].startswith(("#", "**")) or (
+            opens_passage and self.texts[index][-1].isalnum()
+        )
 
     def sources(self, words: Sequence[str], most: int = 2) -> list[int]:
         """The few sentences that together hold most of `words`, rare words counting for more; best first."""
@@ -141,28 +152,26 @@ class Window:
         """Whether a name that the window lacks is the short or the long form of one that it has."""
         if term.word in self.places:
             return False
-        if term.text.isupper() and term.word in self._initials:
-            return True
-        return any(
-            _shortens(term.text, name) or _shortens(name, term.text)
-            for name in self._names.get(term.text[0], ())
+        is_acronym = term.text.isupper() and term.word in self._initials
+        return (
+            is_acronym
+            or term.text in self._short_names
+            or not self._names.isdisjoint(_short_forms(term.text))
         )
 
     @cached_property
-    def _names(self) -> dict[str, set[str]]:
-        names = defaultdict(set)
-        for name in _NAME.findall(" ".join(self._flat)):
-            names[name[0]].add(name)
-        return names
+    def _names(self) -> set[str]:
+        return set(_NAME.findall(" ".join(self._flat))) - {"The", "And", "But", "For", "She", "New"}
+
+    @cached_property
+    def _short_names(self) -> set[str]:
+        return set(chain.from_iterable(map(_short_forms, self._names)))
 
     @cached_property
     def _initials(self) -> str:
         return " ".join("".join(name[0] for name in _NAME.findall(text)) for text in self.texts).lower()
 
 
-def _shortens(short: str, long: str) -> bool:
+def _short_forms(name: str) -> list[str]:
     """`Oct` for October, `Gov` for Governor, `CA` for California, `TX` for Texas."""
-    is_code = len(short) == 2 and short.isupper() and short[1].lower() in long[1:]
-    return len(long) > 4 and (
-        is_code or (short == long[:3] and short not in ("The", "And", "But", "For", "She", "New"))
-    )
+    return [name[:3], *(name[0] + letter for letter in name[1:].upper())] if len(name) > 4 else []
