@@ -91,7 +91,7 @@ class Replays:
             cases = self._system(side).answer([rows[pair.id] for pair in pairs])
             return _verdicts(cases, [getattr(pair, side) for pair in pairs])
         except RagbenchError as error:
-            raise RagbenchError(f"the {side} could not be called, as {error}") from None
+            raise RagbenchError(f"the {side}'s generator could not be called, as {error}") from None
 
     def _reproduced(self, side: str, pairs: Sequence[Pair]) -> list[Pair]:
         verdicts = self._answers(side, pairs, side)

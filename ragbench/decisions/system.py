@@ -37,7 +37,7 @@ class SavedSystem:
     def answer(self, rows: Sequence[Row]) -> list[Json]:
         """The cases, answered by this run's generator from the windows that the rows hold."""
         if self._experiment.generator is None:
-            raise RagbenchError("its generator cannot be called apart from its retriever")
+            raise RagbenchError("it retrieves and answers in one call")
         return list(
             self._experiment.answer([replace(row, contexts=row.shown, retrieved=None) for row in rows])
         )
