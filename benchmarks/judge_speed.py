@@ -118,7 +118,7 @@ def side_by_side(folder):
 def throughput(folder):
     """The limit is `concurrency` calls in each latency, from the first request to the last reply."""
     lines = []
-    for concurrency, latency, waves in ((16, LATENCY, 40), (256, 1.0, 12), (256, LATENCY, 40)):
+    for concurrency, latency, waves in ((16, LATENCY, 40), (256, 2.0, 8), (256, 1.0, 12), (256, LATENCY, 12)):
         rows, _ = write_rows(folder, concurrency * (2 if QUICK else waves) // 2)
         with FakeEndpoint(latency=latency) as endpoint:
             run_ragbench(rows, endpoint, concurrency, folder / f"cache-{concurrency}-{latency}")
