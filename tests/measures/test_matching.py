@@ -148,3 +148,24 @@ def test_a_span_is_found_where_a_count_of_characters_says(span, passages):
         expected = expected or (None if needed else rank)
     gold = [{"id": "faq", "start": span[0], "end": span[1]}]
     assert scored(gold, [chunk(*stretch) for stretch in passages], CORPUS)["hits"]["found"] == [expected]
+
+
+def quote_scores(contexts, **options):
+    (case,) = ragbench.score(
+        [{"id": "q", "gold": [{"quote": "40 euros"}], "contexts": contexts}], **options
+    ).rows()
+    return case["scores"]["recall@5"], case["scores"]["context_precision"]
+
+
+def test_halves_from_two_documents_do_not_make_a_quote():
+    assert quote_scores([{"doc": "a", "text": "He is 40"}, {"doc": "b", "text": "euros are money"}]) == (0, 0)
+
+
+def test_the_corpus_tells_a_short_overlap_from_chance():
+    corpus = [{"id": "fees", "text": "For members, the annual fee is 40 euros, due in May."}]
+    assert quote_scores(["He is 40", "euros are money"], corpus=corpus) == (0, 0)
+    assert quote_scores(["Fees: For members, the annual fee is 40", "He is 40"], corpus=corpus) == (0, 0.5)
+    assert quote_scores(["Fees: For members, the annual fee is 40", "euros, due in May."], corpus=corpus) == (
+        1,
+        1,
+    )
