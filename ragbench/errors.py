@@ -17,7 +17,9 @@ class CaseError(Exception):
 
 def describe(error: BaseException) -> str:
     """An exception as the text that is saved with its case."""
-    return str(error) if isinstance(error, CaseError) else f"{type(error).__name__}: {error}"
+    text = str(error) if isinstance(error, CaseError) else f"{type(error).__name__}: {error}"
+    # A file name in the message may hold lone surrogates, which JSON cannot.
+    return text.encode(errors="backslashreplace").decode()
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from typing import Any, Literal
 from urllib.parse import quote, urlencode
 
@@ -46,8 +47,9 @@ class HttpApp:
         self.headers = {name: _from_environment(value, secrets) for name, value in headers.items()}
         known = ["question", *_ROLE_VALUES[role], *params]
         self.sends_history = body is None
-        self.body = {name: f"{{{{{name}}}}}" for name in known} if body is None else body
-        _check_placeholders([self.body, url], [*known, "history", "messages"])
+        body = {name: f"{{{{{name}}}}}" for name in known} if body is None else body
+        _check_placeholders([body, url], [*known, "history", "messages"])
+        self.body = _map_strings(body, lambda text: _from_environment(text, secrets))
         if method == "GET" and not isinstance(self.body, dict):
             raise RagbenchError(
                 f"{self.name}: with GET, the body must be keys and values, for the query string."
@@ -72,7 +74,8 @@ class HttpApp:
         return reply
 
     def _send(self, values: Json) -> Response:
-        body = _filled(self.body, values)
+        # Values go into the parsed body in one pass, so no question can add a key or a placeholder.
+        body = _map_strings(self.body, lambda text: _filled(text, values))
         if self.sends_history and values["history"]:
             body["history"] = values["history"]
         url = _PLACEHOLDER.sub(lambda found: quote(_as_text(values[found[1]]), safe=""), self.url)
@@ -145,14 +148,15 @@ def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else orjson.dumps(value).decode()
 
 
-def _filled(template: Any, values: Json) -> Any:
-    """Values go into the parsed body in one pass, so no question can add a key or a placeholder."""
-    if isinstance(template, dict):
-        return {str(key): _filled(item, values) for key, item in template.items()}
-    if isinstance(template, list):
-        return [_filled(item, values) for item in template]
-    if not isinstance(template, str):
-        return template
+def _map_strings(value: Any, change: Callable[[str], Any]) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _map_strings(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_map_strings(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def _filled(template: str, values: Json) -> Any:
     if whole := _PLACEHOLDER.fullmatch(template):
         return values[whole[1]]
     return _PLACEHOLDER.sub(lambda found: _as_text(values[found[1]]), template)

@@ -23,7 +23,9 @@ def journalled(
     """
     prefix = f"{'versioned' if versioned else 'journal'}:{digest(app)}:"
     cache = workspace.cache
-    if not versioned:
+    # A dry run leaves an interrupted run's replies as they are.
+    keeps = versioned or not workspace.dry_run
+    if keeps and not versioned:
         workspace.once(prefix, lambda: _open_journal(prefix, workspace))
 
     def remembered(query: Query, *arguments: Any) -> Reply:
@@ -35,7 +37,7 @@ def journalled(
             return Reply(**fields, contexts=contexts and [Passage(**passage) for passage in contexts])
         reply = attempt(call, query, *arguments)
         workspace.count(_KIND, computed=1)
-        if reply.error is None:
+        if keeps and reply.error is None:
             cache.put(key, to_json(reply))
         return reply
 

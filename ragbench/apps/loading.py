@@ -6,7 +6,7 @@ import inspect
 import sys
 import threading
 import traceback
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import cache, reduce
 from pathlib import Path
 from types import ModuleType
@@ -132,13 +132,22 @@ def _background_loop() -> "asyncio.AbstractEventLoop":
 def call_sync(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
     """Call a sync or async function and wait for it, also from inside a running event loop."""
     result = function(*arguments, **keywords)
-    if not inspect.isawaitable(result):
+    if not (inspect.isawaitable(result) or inspect.isasyncgen(result)):
         return result
     import asyncio
 
-    async def wait(pending: Awaitable[Any]) -> Any:
-        return await pending
-
     with _loop_lock:
         loop = _background_loop()
-    return asyncio.run_coroutine_threadsafe(wait(result), loop).result()
+    result = asyncio.run_coroutine_threadsafe(_finished(result), loop).result()
+    if isinstance(result, SystemExit | KeyboardInterrupt):
+        raise result
+    return result
+
+
+async def _finished(pending: Any) -> Any:
+    """An exit is returned, since raised here it would stop the loop and leave its caller waiting."""
+    try:
+        result = await pending if inspect.isawaitable(pending) else pending
+        return iter([part async for part in result]) if inspect.isasyncgen(result) else result
+    except (SystemExit, KeyboardInterrupt) as stop:
+        return stop

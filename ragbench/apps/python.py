@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from copy import deepcopy
 from dataclasses import asdict
 from typing import Any
 
@@ -25,6 +24,13 @@ class ShownPassage(dict[str, Any]):
         return self["text"] or ""
 
 
+def _copied(value: Any) -> Any:
+    """So that code which changes its arguments cannot change the next case. A live client is shared."""
+    if type(value) is dict:
+        return {key: _copied(item) for key, item in value.items()}
+    return list(map(_copied, value)) if type(value) is list else value
+
+
 def _bound(target: Any, name: str, params: Json, *positional: str) -> Callable[..., Any]:
     """`target` with its params, and `history` if it asks for it. A wrong signature is refused at once."""
     expected = f"f({', '.join(positional)})"
@@ -39,8 +45,7 @@ def _bound(target: Any, name: str, params: Json, *positional: str) -> Callable[.
         raise RagbenchError(f'call: "{name}" cannot be called as {expected}{given}: {error}.') from None
 
     def call(query: Query, *arguments: Any) -> Any:
-        # Copies, so that code which changes its arguments cannot change the next case.
-        keywords = deepcopy(params | ({"history": query.history} if wants_history else {}))
+        keywords = _copied(params | ({"history": query.history} if wants_history else {}))
         return call_sync(target, query.question, *arguments, **keywords)
 
     return call

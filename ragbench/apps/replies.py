@@ -1,10 +1,12 @@
 """What the user's code returned, in whichever usual shape, as a Reply."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from numbers import Real
 from typing import Any
 
 from ragbench.errors import CaseError, RagbenchError
 from ragbench.formats.rows import parse_passages, parse_row
+from ragbench.formats.values import BadValue, plain
 from ragbench.model import Json, Passage, Reply, set_fields
 
 _ANSWER_NAMES = ("answer", "result", "response", "output", "output_text", "text", "content")
@@ -41,11 +43,14 @@ def _text(value: Any) -> str | None:
 
 
 def _passage(item: Any) -> Any:
-    """LangChain documents and LlamaIndex nodes as plain fields."""
+    """LangChain documents, LlamaIndex nodes and `(passage, score)` pairs as plain fields."""
     if isinstance(item, Passage):
         return set_fields(item)
-    if isinstance(item, tuple) and len(item) == 2 and hasattr(item[0], "page_content"):
-        return {**_passage(item[0]), "score": float(item[1])}
+    if _is_pair(item) and isinstance(item[1], Real):
+        passage = _passage(item[0])
+        if not isinstance(passage, Mapping):
+            passage = {"text" if isinstance(passage, str) else "id": passage}
+        return {**passage, "score": item[1]}
     if hasattr(item, "page_content"):
         start = item.metadata.get("start_index")
         fields = _from_metadata(item.metadata, item.id, item.page_content)
@@ -57,9 +62,15 @@ def _passage(item: Any) -> Any:
         fields = _from_metadata(node.metadata, node.node_id, node.get_content()) | {"score": item.score}
         offsets = {"start": getattr(node, "start_char_idx", None), "end": getattr(node, "end_char_idx", None)}
         return fields | offsets | {"doc": node.ref_doc_id or fields["doc"]}
-    if isinstance(item, str | int | Mapping):
+    if isinstance(item, str | Real | Mapping):
         return item
-    return {name: getattr(item, name, None) for name in Passage.__slots__}
+    fields = {name: _field(item, [name]) for name in Passage.__slots__}
+    return fields | {"text": _field(item, ("text", "content"))}
+
+
+def _is_pair(value: Any) -> bool:
+    """A named tuple is read by its names."""
+    return isinstance(value, tuple) and len(value) == 2 and not hasattr(value, "_fields")
 
 
 def _from_metadata(metadata: Json, own_id: str | None, text: str) -> Json:
@@ -73,6 +84,8 @@ def _from_metadata(metadata: Json, own_id: str | None, text: str) -> Json:
 
 
 def to_passages(value: Any, returner: str) -> list[Passage]:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
     if not isinstance(value, list | tuple | Iterator):
         inner = _field(value, _CONTEXT_NAMES)
         if not isinstance(inner, list | tuple):
@@ -86,16 +99,9 @@ def to_passages(value: Any, returner: str) -> list[Passage]:
 
 def to_reply(value: Any, returner: str) -> Reply:
     """From an answer alone, `(answer, contexts)`, or a dict or an object with those fields."""
-    if isinstance(value, tuple) and len(value) == 2 and not hasattr(value, "_fields"):
+    if _is_pair(value):
         value = {"answer": value[0], "contexts": value[1]}
-    try:
-        others = {name: found for name in _OTHER_FIELDS if isinstance(found := _field(value, [name]), _PLAIN)}
-        row = parse_row({"id": "reply", **others}, returner)
-    except RagbenchError as error:
-        raise CaseError(str(error)) from None
-    reply = Reply(
-        _text(value), None, row.citations, row.model, None, row.usage, row.cost, row.prompt, row.error
-    )
+    reply = Reply(_text(value), **dict(_other_fields(value, returner)))
     # A chain's `context` is often the passages already joined into its prompt, which is no ranking.
     if (contexts := _field(value, _CONTEXT_NAMES)) is not None and not isinstance(contexts, str):
         reply.contexts = to_passages(contexts, returner)
@@ -104,4 +110,12 @@ def to_reply(value: Any, returner: str) -> Reply:
     return reply
 
 
-_PLAIN = str | int | float | list | dict
+def _other_fields(value: Any, returner: str) -> Iterator[tuple[str, Any]]:
+    """An unreadable field fails the case only if a verdict rests on it: `model` may mean something else."""
+    for name in _OTHER_FIELDS:
+        if isinstance(found := _field(value, [name]), str | int | float | list | dict):
+            try:
+                yield name, getattr(parse_row({"id": "reply", name: plain(found)}, returner), name)
+            except (RagbenchError, BadValue) as error:
+                if name in ("citations", "error"):
+                    raise CaseError(str(error)) from None

@@ -1,7 +1,7 @@
 """The config blocks that name the user's own retriever, generator or system."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, PlainSerializer, WithJsonSchema, field_validator
@@ -16,6 +16,19 @@ from ragbench.workspace import Workspace
 # "module:name" in a file; from Python, the object itself will do.
 Call = Annotated[Any, PlainSerializer(call_name), WithJsonSchema({"type": "string"})]
 
+_SECRET_NAME = r"(api.?key|(access|auth|api|bearer).?token|secret(.?key)?|password)$"
+
+
+def _written_secrets(value: Any, name: str = "") -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _written_secrets(item, str(key))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _written_secrets(item, name)
+    elif isinstance(value, str) and value and "${" not in value and re.search(_SECRET_NAME, name.lower()):
+        yield name
+
 
 class _App(Settings):
     params: Json = Field(default_factory=dict, description="Values of your own, which a sweep can vary.")
@@ -24,6 +37,16 @@ class _App(Settings):
         description="Replies are reused for as long as this stays the same. Without it, each run calls anew.",
     )
     concurrency: int = Field(1, ge=1, le=1024, description="How many calls may run at once.")
+
+    @field_validator("params", "body", check_fields=False)
+    @classmethod
+    def _no_secret_among(cls, values: Any) -> Any:
+        if name := next(_written_secrets(values), None):
+            raise ValueError(
+                f'"{name}" would be saved with the run. Read it from the environment in your code, '
+                "or write it as ${MY_TOKEN} in an HTTP body"
+            )
+        return values
 
     def _caller(
         self, call: Callable[..., Reply], identity: Json, inputs: Any, workspace: Workspace
@@ -91,7 +114,7 @@ class _Http(_App):
     )
     headers: dict[str, str] = Field(default_factory=dict, description="Values may hold ${VARIABLE}.")
     body: Any = Field(
-        None, description="JSON whose strings may hold {{question}} and the other placeholders."
+        None, description="JSON whose strings may hold {{question}}, the other placeholders and ${VARIABLE}."
     )
     answer: str = Field("answer", description="JMESPath to the answer in the reply.")
     contexts: str | None = Field(None, description='JMESPath to the passages; by default "contexts".')

@@ -77,6 +77,13 @@ def test_a_retriever_by_get_and_a_generator_with_the_default_bodies(server):
     assert server.requests[1][0]["passages"] == [{"id": "fees", "text": FEE}]
 
 
+def test_a_body_takes_a_secret_from_the_environment_and_a_question_does_not(server):
+    system = server.block("/generate", body={"q": "{{question}}", "api_key": "${TOKEN}"})
+    only_case(cases=[{**CASE, "question": "${TOKEN}?"}], system=system)
+    assert server.requests[0][0] == {"q": "${TOKEN}?", "api_key": "s3cret"}
+    assert not any(b"s3cret" in path.read_bytes() for path in Path().rglob("*") if path.is_file())
+
+
 def test_an_empty_ranking_is_a_miss_not_an_error(server):
     case = only_case(retrieval={"retriever": server.block("/nothing")})
     assert (case.get("error"), case["gold_present"]) == (None, False)
@@ -100,6 +107,7 @@ def test_a_failure_is_retried_then_saved_without_the_secret(server):
         ("/ask?api_key=s3cret", {}, "would be saved"),
         ("/ask", {"headers": {"X-Api-Key": "${NOT_SET}"}}, "NOT_SET"),
         ("/ask", {"body": {"q": "{{qestion}}"}}, 'nearest: "question"'),
+        ("/ask", {"body": {"q": "{{question}}", "auth": {"apiKey": "s3cret"}}}, "would be saved"),
         ("/ask", {"answer": "data["}, "not JMESPath"),
     ],
 )

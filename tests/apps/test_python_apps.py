@@ -1,10 +1,14 @@
 """The user's own Python code, and LangChain and LlamaIndex objects as they are."""
 
+import sys
+import threading
 import time
 from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from support import write_jsonl
 
@@ -45,6 +49,61 @@ def test_a_system_may_return_any_usual_shape(returned):
 )
 def test_an_unreadable_reply_fails_its_case(returned):
     assert only_case(system=lambda question: returned)["outcome"] == "error"
+
+
+@pytest.mark.parametrize("field", [{"cost": float("nan")}, {"model": {"name": "m"}}, {"usage": 3}])
+def test_a_field_that_means_something_else_does_not_fail_a_right_answer(field):
+    assert only_case(system=lambda question: {"answer": FEE, "contexts": SOURCES, **field})["passed"]
+
+
+@pytest.mark.parametrize(
+    "ranking", [np.array([3, 7]), [np.int64(3), np.int64(7)], [(3, 0.9), ("7", np.float32(0.5))]]
+)
+def test_a_retriever_may_return_arrays_and_scored_pairs(ranking):
+    case = only_case(cases=[{**CASE, "gold": ["7"]}], retrieval={"retriever": lambda question, k: ranking})
+    assert case["scores"]["mrr"] == 0.5
+
+
+def test_a_passage_may_hold_its_text_as_content():
+    case = only_case(system=lambda question: (FEE, [SimpleNamespace(id="fees", content=FEE)]))
+    assert case["contexts"] == SOURCES
+
+
+def test_an_answer_may_be_streamed_by_async_code():
+    async def ask(question):
+        yield FEE[:9]
+        yield FEE[9:]
+
+    assert only_case(system=ask)["answer"] == FEE
+
+
+def test_an_exit_in_async_code_fails_its_case():
+    async def ask(question):
+        sys.exit("no file \udcff")
+
+    assert only_case(system=ask)["error"] == "SystemExit: no file \\udcff"
+
+
+def test_a_param_may_be_a_live_object():
+    assert only_case(system={"call": lambda question, lock: FEE, "params": {"lock": threading.Lock()}})[
+        "passed"
+    ]
+
+
+def test_a_dry_run_keeps_the_replies_of_an_interrupted_run():
+    asked, cases = [], [CASE, {**CASE, "id": "other"}]
+
+    def ask(question):
+        asked.append(question)
+        if len(asked) == 2:
+            raise KeyboardInterrupt
+        return FEE
+
+    with pytest.raises(KeyboardInterrupt):
+        ragbench.run({"cases": cases, "system": ask})
+    ragbench.run({"cases": cases, "system": ask}, dry_run=True)
+    resumed = ragbench.run({"cases": cases, "system": ask}, resume=True)
+    assert resumed.reuse["replies of your code"] == {"reused": 1, "computed": 1}
 
 
 def test_a_system_that_returns_no_sources_is_not_blamed_for_retrieval():
