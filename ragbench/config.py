@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -29,20 +30,17 @@ IN_MEMORY = "<in memory>"
 def _path_or_rows(value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    if isinstance(value, int | float | Mapping):
-        raise ValueError(f"expected a path, but found {value!r:.60}")
+    several = isinstance(value, list) and value and isinstance(value[0], str)
+    if several or isinstance(value, int | float | date | Mapping) or (isinstance(value, str) and not value):
+        raise ValueError(f"expected one path, but found {value!r:.60}")
     return value
 
 
 def source_name(source: Any) -> str | None:
     """How the manifest records a path, or rows that were passed from Python."""
-    return (
-        source
-        if source is None
-        else os.fspath(source)
-        if isinstance(source, str | os.PathLike)
-        else IN_MEMORY
-    )
+    if isinstance(source, str | os.PathLike):
+        return os.fspath(source)
+    return None if source is None else IN_MEMORY
 
 
 Source = Annotated[
@@ -67,7 +65,9 @@ class Config(Settings):
     )
     corpus: Source = Field(None, description="A file of documents, or a folder of them.")
     cases: Source = Field(None, description="A file of labelled cases.")
-    dataset: Source = Field(None, description="A BEIR folder or a SQuAD file, for both corpus and cases.")
+    dataset: Annotated[str | None, BeforeValidator(_path_or_rows)] = Field(
+        None, description="A BEIR folder or a SQuAD file, for both corpus and cases."
+    )
     split: str | None = Field(None, description="Which qrels of a BEIR folder to use.")
     input: InputSettings = Field(default_factory=InputSettings, description="How to read the files.")
     retrieval: RetrievalSettings | None = None
@@ -196,22 +196,29 @@ def _with_value(block: Any, path: list[str], value: Any, key: str) -> Any:
         ]
     if block is not None and not isinstance(block, dict):
         raise RagbenchError(f'"{key}" cannot be set: "{step}" is not a key of {block!r:.60}.')
-    return {**(block or {}), step: _with_value((block or {}).get(step), rest, value, key)}
+    inner = (block or {}).get(step)
+    if step in DEFAULT_TYPES:
+        inner = _as_block(inner)
+    return {**(block or {}), step: _with_value(inner, rest, value, key)}
 
 
 DEFAULT_TYPES = {"system": "python", "retriever": "bm25", "generator": "extractive", "chunker": "recursive"}
 
 
+def _as_block(value: Any) -> Any:
+    """Allow `retriever: bm25`, `system: "app:ask"`, and from Python a bare function."""
+    if isinstance(value, dict | Settings | list | int | float | None):
+        return value
+    return {"type": value} if isinstance(value, str) and ":" not in value else {"call": value}
+
+
 def _spelled_out(block: Json) -> Json:
-    """Allow `retriever: bm25`, a block that leaves out the default type, and from Python a bare function."""
+    """With each short form written out, and each type that was left out filled in."""
     spelled = dict(block)
     for key, value in block.items():
         if key in ("retrieval", "generation") and isinstance(value, dict):
             spelled[key] = _spelled_out(value)
-        elif key in DEFAULT_TYPES and isinstance(value, dict):
-            spelled[key] = {"type": "python" if "call" in value else DEFAULT_TYPES[key], **value}
-        elif key in DEFAULT_TYPES and isinstance(value, str):
-            spelled[key] = {"type": value}
-        elif key in DEFAULT_TYPES and not isinstance(value, Settings | list | int | float | None):
-            spelled[key] = {"type": "python", "call": value}
+        elif key in DEFAULT_TYPES and isinstance(value := _as_block(value), dict):
+            implied = "python" if "call" in value else "http" if "url" in value else DEFAULT_TYPES[key]
+            spelled[key] = {"type": implied, **value}
     return spelled

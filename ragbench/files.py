@@ -15,6 +15,11 @@ from ragbench.errors import RagbenchError
 PathLike = str | os.PathLike[str]
 
 
+def with_home(path: PathLike) -> Path:
+    """`~` written out. `Path.expanduser` would raise for a name such as `~draft.csv`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def to_json(value: Any, *, indent: bool = False) -> bytes:
     """JSON and a newline. NaN becomes null, and a value that JSON lacks becomes its text."""
     options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS | orjson.OPT_APPEND_NEWLINE
@@ -27,6 +32,8 @@ def _hidden_sibling(path: Path, suffix: str) -> Path:
 
 def write_file(path: PathLike, content: str | bytes) -> None:
     target = Path(path)
+    if target.is_dir():
+        raise RagbenchError(f"{target} is a folder. Name a file to write.")
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = _hidden_sibling(target, "partial")
     try:

@@ -96,6 +96,8 @@ def in_population(entry: Metric, case: Json, conditioned: bool) -> bool:
 def value_of(name: str, case: Json, conditioned: bool) -> float | None:
     """What a saved case adds to a metric, or None when it stands outside it."""
     entry = metric(name)
+    if name == "gold_present" and "repeats" in case and case[name] is not None:
+        return sum(one[name] is True for one in case["repeats"]) / len(case["repeats"])
     value = case.get(entry.field) if entry.field else case["scores"].get(entry.split_of or name)
     return float(value) if value is not None and in_population(entry, case, conditioned) else None
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ragbench.cache import Cache
+from ragbench.files import with_home
 from ragbench.parallel import Pool, ray_cluster
 
 T = TypeVar("T")
@@ -37,7 +38,7 @@ class Workspace:
     _lock: threading.RLock = field(default_factory=threading.RLock)
 
     def path(self, name: str | Path) -> Path:
-        return self.base / Path(name).expanduser()
+        return self.base / with_home(name)
 
     def note(self, sentence: str) -> None:
         with self._lock:

@@ -56,7 +56,12 @@ def guard_cases(experiment: Experiment, release: bool) -> None:
 
 def save_experiment(experiment: Experiment, out: PathLike | None) -> Run:
     def describe() -> Json:
-        data = {"corpus": experiment.inputs.corpus_hash}
-        return {"command": "run", "subset": experiment.subset, "system": experiment.identity, "data": data}
+        return {
+            "command": "run",
+            "subset": experiment.subset,
+            "depth": experiment.depth if experiment.retrieves else None,
+            "system": experiment.identity,
+            "data": {"corpus": experiment.inputs.corpus_hash},
+        }
 
     return save_run(experiment.evaluation, experiment.graded, out, describe)

@@ -1,16 +1,15 @@
 """`ragbench score`."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 
 from ragbench.api.run_result import DryRun, Run, dry_run_of, save_run
-from ragbench.config import IN_MEMORY, Config, load_config, reading_overrides, source_name
+from ragbench.api.score_saved import EarlierRun
+from ragbench.config import Config, load_config, reading_overrides, source_name
 from ragbench.decisions.calibrations import load_calibrations
 from ragbench.errors import RagbenchError
 from ragbench.files import PathLike
-from ragbench.formats.run_folder import SavedRun, is_run, open_run
 from ragbench.model import Corpus, Json, Row
 from ragbench.pipeline.evaluation import Evaluation
 from ragbench.pipeline.experiment import measures_for, window_rule
@@ -21,11 +20,9 @@ from ragbench.pipeline.survey import survey_rows
 from ragbench.pipeline.window import WindowRule
 from ragbench.retrieval.documents import hash_corpus
 from ragbench.retrieval.evidence import Locator
+from ragbench.retrieval.measures import Measure
 from ragbench.traffic.holdout import guard_holdout
 from ragbench.workspace import Workspace, open_workspace
-
-# The keys that say how to grade. A saved run passes on the first two alone: the others can call out.
-_GRADING_KEYS = ("citations", "graders", "judge", "assert", "threshold", "max_cost")
 
 
 def score(
@@ -51,35 +48,23 @@ def score(
     """
     if k is not None and k < 1:
         raise RagbenchError(f"--k must be 1 or more, but found {k}.")
-    saved = open_run(rows) if is_run(rows) else None
+    earlier = EarlierRun.of(rows)
+    default = earlier.default_config() if earlier else {"name": _name_of(rows)}
     overrides = {**reading_overrides(map, encoding), **(set or {})}
-    settings = load_config(_default_config(rows, saved) if config is None else config, overrides)
+    settings = load_config(default if config is None else config, overrides)
+    window = WindowRule(k) if k else window_rule(settings.retrieval, own_retriever=False)
+    names = [metrics] if isinstance(metrics, str) else metrics
+    names = names or (settings.retrieval.metrics if settings.retrieval else None)
     with open_workspace(settings.base, ray=ray, dry_run=dry_run) as workspace:
-        if saved:
-            window = WindowRule(k)
-            documents = _saved_corpus(saved, corpus, settings, workspace, relabelled=cases is not None)
-            labelled = None if cases is None else _cases_for_saved(saved, cases, settings)
+        if earlier:
+            if config is None:
+                earlier.note_unused_graders(workspace)
+            job = _of_saved_run(earlier, cases, corpus, window, names, settings, workspace)
         else:
-            window = WindowRule(k) if k else window_rule(settings.retrieval, own_retriever=False)
-            rows = list(rows) if isinstance(rows, Iterator) else rows
-            documents, labelled = _corpus_and_cases(corpus, cases, settings, workspace)
-            if labelled and cases is None and not shares_an_id(rows, labelled, settings.input):
-                workspace.note("No row has the id of one of the config's cases, so those were not used.")
-                documents, labelled = documents if corpus is not None else None, None
-        shown = saved.summary["manifest"] if saved and not k else {"k": window.k, "budget": window.budget}
-        names = [metrics] if isinstance(metrics, str) else metrics
-        measures = measures_for(settings, replace(window, k=shown["k"], budget=shown["budget"]), names)
-        recorded = Recorded(rows, labelled, settings.input, window.k)
-        survey = survey_rows(recorded.rows(), settings.judge)
-        if not (survey.has_answers or survey.has_contexts):
-            raise RagbenchError(
-                f'{recorded.name}: no row has an "answer" or "contexts", so there is nothing to score. '
-                "Name their columns with --map answer=COLUMN, or produce outputs with `ragbench run`."
-            )
-        scorer = RetrievalScorer(
-            Locator(documents, recorded.rows()), measures, window, survey.ids_name_documents
-        )
-        evaluation = Evaluation(settings, workspace, survey, scorer, load_calibrations())
+            job = _of_outputs(rows, cases, corpus, window, names, settings, workspace)
+        recorded = job.recorded
+        evaluation = _evaluation(job, settings, workspace)
+        survey = evaluation.survey
         graded = evaluation.cases(
             unanswered_as_errors(recorded) if survey.has_answers else recorded, survey.rows
         )
@@ -90,80 +75,101 @@ def score(
             workspace.note(note)
 
         def describe() -> Json:
-            origin = _carried_over(saved, settings, workspace, config is None) if saved else {}
-            if documents is not None:
-                origin["data"] = {"corpus": hash_corpus(documents)}
+            data = {} if job.corpus is None else {"data": {"corpus": hash_corpus(job.corpus)}}
             sources = {"rows": recorded.name, "cases": source_name(cases), "corpus": source_name(corpus)}
-            window_size = {"k": shown["k"], "budget": shown["budget"]}
-            return {"command": "score", **origin, **window_size, "scored": sources, "extra": recorded.extra}
+            return {"command": "score", **job.origin, **data, "scored": sources, "extra": recorded.extra}
 
         return save_run(evaluation, lambda: graded, out, describe)
 
 
-def _default_config(rows: Any, saved: SavedRun | None) -> Json:
-    if saved is None:
-        path = as_path(rows)
-        return {"name": path.name.partition(".")[0] or "score" if path else "score"}
-    written = saved.summary["manifest"]["written"]
-    kept = {key: written[key] for key in _GRADING_KEYS[:2] if key in written}
-    metrics = (written.get("retrieval") or {}).get("metrics")
-    return {"name": saved.summary["name"], **kept, "retrieval": {"metrics": metrics}}
+@dataclass(slots=True)
+class _Job:
+    recorded: Recorded
+    corpus: Corpus | None
+    window: WindowRule
+    measures: list[Measure]
+    # What a saved run passes on: entries of its manifest, and whether its system was meant to answer.
+    origin: Json = field(default_factory=dict)
+    has_answers: bool = False
+
+
+def _name_of(rows: Any) -> str:
+    path = as_path(rows)
+    return (path and path.name.partition(".")[0]) or "score"
+
+
+def _of_saved_run(
+    earlier: EarlierRun,
+    cases: Any,
+    corpus: Any,
+    asked: WindowRule,
+    names: Sequence[str] | None,
+    config: Config,
+    workspace: Workspace,
+) -> _Job:
+    # The saved hits need no corpus, but new labels do.
+    needs_own_corpus = corpus is None and cases is not None
+    documents = (
+        earlier.corpus(config, workspace) if needs_own_corpus else load_corpus(corpus, config, workspace)
+    )
+    labelled = None if cases is None else earlier.cases(cases, config)
+    k = None if asked.budget else asked.k
+    window, origin = earlier.window(k, workspace), earlier.origin(config)
+    if window is None:
+        window = WindowRule()
+        origin |= {key: earlier.manifest[key] for key in ("k", "budget")}
+    measures = measures_for(config, window, names or earlier.measure_names(k))
+    recorded = Recorded(earlier.saved, labelled, config.input, window)
+    return _Job(recorded, documents, window, measures, origin, earlier.has_answers)
+
+
+def _of_outputs(
+    rows: Any,
+    cases: Any,
+    corpus: Any,
+    window: WindowRule,
+    names: Sequence[str] | None,
+    config: Config,
+    workspace: Workspace,
+) -> _Job:
+    rows = list(rows) if isinstance(rows, Iterator) else rows
+    documents, labelled = _corpus_and_cases(corpus, cases, config, workspace)
+    if labelled and cases is None and not shares_an_id(rows, labelled, config.input):
+        workspace.note("No row has the id of one of the config's cases, so those were not used.")
+        documents, labelled = documents if corpus is not None else None, None
+    measures = measures_for(config, window, names)
+    return _Job(Recorded(rows, labelled, config.input, window), documents, window, measures)
 
 
 def _corpus_and_cases(
     corpus: Any, cases: Any, config: Config, workspace: Workspace
 ) -> tuple[Corpus | None, list[Row] | None]:
     """The arguments, or else what the config names."""
-    documents: Corpus | None
-    labelled: list[Row] | None
-    if config.dataset and (corpus is None or cases is None):
+    documents: Corpus | None = None
+    labelled: list[Row] | None = None
+    if (folder := as_path(config.dataset, config.base)) and (corpus is None or cases is None):
         from ragbench.formats.datasets import read_dataset
 
-        folder = config.base / config.dataset
         documents, labelled = read_dataset(folder, config.split, config.input, note=workspace.note)
-    else:
-        documents = load_corpus(config.corpus, config, workspace, config.base) if corpus is None else None
-        own = config.cases is not None and cases is None
-        labelled = (
-            read_cases(as_path(config.cases, config.base) or config.cases, config.input) if own else None
-        )
     if corpus is not None:
         documents = load_corpus(corpus, config, workspace)
-    return documents, labelled if cases is None else read_cases(cases, config.input)
+    elif config.corpus is not None:
+        documents = load_corpus(config.corpus, config, workspace, config.base)
+    if cases is not None:
+        labelled = read_cases(cases, config.input)
+    elif config.cases is not None:
+        labelled = read_cases(as_path(config.cases, config.base) or config.cases, config.input)
+    return documents, labelled
 
 
-def _cases_for_saved(saved: SavedRun, cases: Any, config: Config) -> list[Row]:
-    """Another run lends its labels only, and a subset stays one."""
-    labelled = read_cases(cases, config.input)
-    if not is_run(cases) and saved.summary["manifest"]["subset"] is None:
-        return labelled
-    by_id = {case.id: case for case in labelled}
-    return [by_id.get(row.id, row) for row in saved.rows()]
-
-
-def _saved_corpus(
-    saved: SavedRun, corpus: Any, config: Config, workspace: Workspace, *, relabelled: bool
-) -> Corpus | None:
-    """New labels are matched against the run's own corpus, if that is still there unchanged."""
-    if corpus is not None or not relabelled:
-        return load_corpus(corpus, config, workspace)
-    manifest = saved.summary["manifest"]
-    source = manifest["settings"]["corpus"]
-    if source in (None, IN_MEMORY) or not (path := Path(manifest["base"]) / source).exists():
-        return None
-    documents = load_corpus(path, config, workspace)
-    return documents if hash_corpus(documents) == manifest["data"]["corpus"] else None
-
-
-def _carried_over(saved: SavedRun, config: Config, workspace: Workspace, default_graders: bool) -> Json:
-    """The saved run's account of its system, with this command's way of grading."""
-    manifest = saved.summary["manifest"]
-    if default_graders and any(manifest["settings"][key] for key in ("judge", "assert")):
-        workspace.note(
-            f"The saved run's judge and assertions were not used. To use them, add --config {saved.path}."
+def _evaluation(job: _Job, config: Config, workspace: Workspace) -> Evaluation:
+    survey = survey_rows(job.recorded.rows(), config.judge)
+    survey.has_answers |= job.has_answers
+    if not (survey.has_answers or survey.has_contexts):
+        raise RagbenchError(
+            f'{job.recorded.name}: no row has an "answer" or "contexts", so there is nothing to score. '
+            "Name their columns with --map answer=COLUMN, or produce outputs with `ragbench run`."
         )
-    origin = {key: manifest[key] for key in ("base", "subset", "system", "data")}
-    for block, grading in (("settings", config.as_json()), ("written", config.as_written())):
-        origin[block] = {key: value for key, value in manifest[block].items() if key not in _GRADING_KEYS}
-        origin[block] |= {key: grading[key] for key in _GRADING_KEYS if key in grading}
-    return origin
+    locator = Locator(job.corpus, job.recorded.rows())
+    scorer = RetrievalScorer(locator, job.measures, job.window, survey.ids_name_documents)
+    return Evaluation(config, workspace, survey, scorer, load_calibrations())

@@ -196,5 +196,9 @@ def writing_run(folder: Path) -> Iterator[RunWriter]:
                 f"{folder} exists and is not a run folder, so it is left alone. Choose another --out."
             ) from None
     same_disk = next(parent for parent in folder.resolve().parents if parent.exists())
+    if not (same_disk.is_dir() and os.access(same_disk, os.W_OK)):
+        raise RagbenchError(
+            f"{folder}: {same_disk} is not a folder that can be written to. Choose another --out."
+        )
     with tempfile.TemporaryFile(dir=same_disk) as lines:
         yield RunWriter(folder, lines)

@@ -81,8 +81,10 @@ def _blocks(path: Path) -> Iterator[bytes]:
 
 def _parse(block: bytes) -> pl.DataFrame:
     """Lines with single separators of one kind are read as they are. Others are first given that shape."""
+    if block.find(b"\n", 0, -1) < 0:
+        block = block.replace(b"\r", b"\n")
     separator = b"\t" if b"\t" in block else b" "
-    if not (separator == b"\t" and b" " in block) and not _doubles(block, separator):
+    if not (separator == b"\t" and _padded(block)) and not _doubles(block, separator):
         try:
             return _columns(block, separator)
         except _BadLine:
@@ -92,6 +94,13 @@ def _parse(block: bytes) -> pl.DataFrame:
         while untidy in block:
             block = block.replace(untidy, tidy)
     return _columns(block[1:], b" ")
+
+
+def _padded(block: bytes) -> bool:
+    """Whether a space lies at the edge of a tab-separated field. One within it is part of an id."""
+    return b" " in block and (
+        block.startswith(b" ") or any(edge in block for edge in (b"\t ", b" \t", b"\n "))
+    )
 
 
 def _doubles(block: bytes, byte: bytes) -> bool:

@@ -35,7 +35,12 @@ def parse_yaml(text: str, where: str) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f" line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise RagbenchError(f"{where}{line}: not valid YAML: {error.problem}.") from None
-    except (yaml.YAMLError, ValueError) as error:
+    except UnicodeEncodeError:
+        raise RagbenchError(
+            f"{where}: a \\u escape gives half of a character. Write the character itself."
+        ) from None
+    # PyYAML raises the built-in errors for a value that does not fit its tag, such as `!!bool maybe`.
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
         raise RagbenchError(f"{where}: not valid YAML: {error}.") from None
 
 
@@ -49,7 +54,7 @@ def _check_size(text: str, where: str) -> None:
                 raise RagbenchError(f"{where}: the alias *{event.anchor} refers to itself.")
             total += sizes.get(event.anchor, 1)
         elif isinstance(event, yaml.ScalarEvent):
-            sizes[event.anchor] = 1 + len(event.value) // 100
+            sizes[event.anchor] = 1 + len(event.value.encode()) // 100
             total += sizes[event.anchor]
         elif isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, total))

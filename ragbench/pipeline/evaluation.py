@@ -22,6 +22,7 @@ from ragbench.pipeline.score_retrieval import RetrievalScorer
 from ragbench.pipeline.summary import Summary
 from ragbench.pipeline.survey import Survey
 from ragbench.progress import track
+from ragbench.retrieval.measures import EVERY_RANK
 from ragbench.workspace import Workspace
 
 Stage = Callable[[Iterator[Attempt]], Iterator[Attempt]]
@@ -95,7 +96,7 @@ class Evaluation:
             "manifest": manifest,
         }
         run["finding"] = finding(run, summary)
-        run["notes"] = [*notes(run, summary), *self._own_notes(), *workspace.notes]
+        run["notes"] = [*notes(run, summary), *self._own_notes(manifest["depth"]), *workspace.notes]
         return run
 
     def _manifest(self, origin: Json, summary: Summary, writer: RunWriter) -> Json:
@@ -108,6 +109,7 @@ class Evaluation:
             "base": str(self.config.base),
             "k": None if window.budget else window.k,
             "budget": window.budget,
+            "depth": None,
             "subset": None,
             "system": {},
             **origin,
@@ -120,15 +122,21 @@ class Evaluation:
             "cases_sha256": writer.checksum,
         }
 
-    def _own_notes(self) -> Iterator[str]:
+    def _own_notes(self, depth: int | None) -> Iterator[str]:
         survey = self.survey
         if self.scorer.unknowable:
             yield (
-                f"Left out: {some_of(sorted(self.scorer.unknowable), 10)}. The labels changed, "
-                "and the saved run "
-                "keeps too little of its rankings to match new ones. Score the original outputs, "
-                "or pass --corpus."
+                f"Left out: {some_of(sorted(self.scorer.unknowable), 10)}. The labels changed, and the saved "
+                "run keeps too little of its rankings to match new ones. Score the original outputs, or pass "
+                "--corpus or a smaller --k."
             )
+        if short := [m.name for m in self.scorer.measures if depth and depth < m.cutoff < EVERY_RANK]:
+            yield (
+                f"The retriever was asked for {counted(depth, 'passage')}, so {some_of(short)} can count no "
+                "more than those. Run it with a larger retrieval.depth."
+            )
+        if (self.config.assertions or survey.has_assertions) and not survey.has_answers:
+            yield "There are no answers, so the assertions were not checked."
         if survey.has_gold and not survey.has_contexts:
             yield "The cases have gold, but no passages were recorded, so retrieval is not measured."
         if survey.model_labelled:

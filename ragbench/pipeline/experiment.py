@@ -180,6 +180,8 @@ class Experiment:
                     if window is not None:
                         row = replace(without_outputs(one.row), contexts=window)
                         yield Attempt(row, control=control)
+                    elif one.row.gold and self.inputs.corpus is None:
+                        self.workspace.note("With no corpus, the oracle control covers only quote labels.")
 
 
 def _take(row: Row, reply: Reply) -> None:

@@ -8,10 +8,11 @@ from typing import Any
 
 from ragbench.config import Config
 from ragbench.errors import RagbenchError
+from ragbench.files import with_home
 from ragbench.formats.options import InputSettings
 from ragbench.formats.rows import read_rows
 from ragbench.formats.run_folder import is_run, open_run
-from ragbench.formats.trec import is_qrels, read_qrels
+from ragbench.formats.trec import is_qrels, is_trec_run, read_qrels
 from ragbench.model import Corpus, Row
 from ragbench.retrieval.documents import hash_corpus
 from ragbench.retrieval.evidence import Locator
@@ -37,7 +38,7 @@ def as_path(source: Any, base: Path | None = None) -> Path | None:
     """None for rows that were passed from Python. A path under the working folder stays short."""
     if not isinstance(source, str | os.PathLike):
         return None
-    path = (base or Path()) / Path(source).expanduser()
+    path = (base or Path()) / with_home(source)
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
@@ -47,6 +48,10 @@ def read_cases(source: Any, options: InputSettings) -> list[Row]:
         cases = list(open_run(source).rows())
     elif (path := as_path(source)) and is_qrels(path):
         cases = read_qrels(path)
+    elif path and is_trec_run(path):
+        raise RagbenchError(
+            f"{path}: this is a TREC run, which holds no labels. Give its qrels as the cases."
+        )
     else:
         cases = list(read_rows(source, options, joined=True))
     if not cases:

@@ -9,14 +9,16 @@ from ragbench.errors import RagbenchError, some_of
 from ragbench.formats.options import InputSettings
 from ragbench.formats.rows import derived_id, read_rows
 from ragbench.formats.run_folder import is_run, open_run
-from ragbench.formats.trec import is_trec_run
+from ragbench.formats.trec import is_qrels, is_trec_run
 from ragbench.model import Row
 from ragbench.pipeline.attempt import Attempt
 from ragbench.pipeline.inputs import OUTPUT_FIELDS, RANKING_FIELDS, as_path, without_outputs
 from ragbench.pipeline.record import KEPT_TOP, saved_attempts
+from ragbench.pipeline.window import WindowRule
 
 # Larger inputs are read once for each pass, so that memory does not follow the file.
 _HELD_IN_MEMORY = 20_000
+_WHOLE_RANKING = 10**8
 _BLANK = Row("")
 _ASKED = ("question", "history", "time")
 _LABELS = ("slice", "group", "weight", "assertions", "threshold")
@@ -26,11 +28,13 @@ _NO_OUTPUT = "no output was recorded for this case"
 class Recorded:
     """Can be iterated more than once."""
 
-    def __init__(self, source: Any, cases: list[Row] | None, options: InputSettings, k: int | None) -> None:
+    def __init__(
+        self, source: Any, cases: list[Row] | None, options: InputSettings, window: WindowRule
+    ) -> None:
         self.name = str(as_path(getattr(source, "path", source)) or "the rows")
         self.extra: list[str] = []
         self._cases = cases
-        self._read = self._reader(source, options, k)
+        self._read = self._reader(source, options, window)
         stream = self._stream()
         head = list(islice(stream, _HELD_IN_MEMORY + 1))
         self._held = head if len(head) <= _HELD_IN_MEMORY else None
@@ -43,7 +47,9 @@ class Recorded:
     def rows(self) -> Iterator[Row]:
         return (attempt.row for attempt in self)
 
-    def _reader(self, source: Any, options: InputSettings, k: int | None) -> Callable[[], Iterable[Attempt]]:
+    def _reader(
+        self, source: Any, options: InputSettings, window: WindowRule
+    ) -> Callable[[], Iterable[Attempt]]:
         if is_run(source):
             saved = open_run(source)
             return lambda: chain.from_iterable(saved_attempts(*located) for located in saved.located_cases())
@@ -53,8 +59,13 @@ class Recorded:
                 raise RagbenchError(f"{path}: a TREC run has no labels. Pass its qrels as --cases.")
             from ragbench.formats.trec_run import read_trec_run
 
-            rows = read_trec_run(path, self._cases, max(KEPT_TOP, k or 0))
+            rows = read_trec_run(path, self._cases, _lines_to_keep(self._cases, window))
             return lambda: map(Attempt, rows)
+        if path and is_qrels(path):
+            raise RagbenchError(
+                f"{path}: its lines look like qrels, which go in --cases. "
+                'A run has "query Q0 document rank score tag".'
+            )
         return lambda: map(Attempt, read_rows(source, options, joined=self._cases is not None))
 
     def _stream(self) -> Iterator[Attempt]:
@@ -81,6 +92,13 @@ class Recorded:
                 f"{self.name}: no output has the id of a case. Outputs: {some_of(self.extra, 3) or 'none'}. "
                 f"Cases: {some_of([case.id for case in cases], 3)}. Give both sides the same ids."
             )
+
+
+def _lines_to_keep(cases: list[Row], window: WindowRule) -> int:
+    """Of each TREC ranking, besides the judged lines. A budget, or a quote with no id, may read any line."""
+    if window.budget or any(item.id is None for case in cases for item in case.gold):
+        return _WHOLE_RANKING
+    return max(KEPT_TOP, window.k or 0)
 
 
 def shares_an_id(source: Any, cases: list[Row], options: InputSettings) -> bool:
@@ -115,6 +133,7 @@ def _labelled(attempt: Attempt, case: Row) -> Attempt:
         if getattr(case, name) == getattr(_BLANK, name):
             fields[name] = getattr(output, name)
     if attempt.saved is None and case.answerable:
+        fields["answerable"] = output.answerable or bool(case.gold or case.reference)
         fields["reference"] = case.reference or output.reference
         fields["gold"], fields["needs"] = (
             (case.gold, case.needs) if case.gold else (output.gold, output.needs)

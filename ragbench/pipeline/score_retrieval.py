@@ -46,7 +46,7 @@ class RetrievalScorer:
             if not attempt.control:
                 self._score(attempt, matcher, guard)
                 first_error = first_error or (attempt.findings.get("label_error") and attempt)
-                any_scored |= bool(attempt.measures)
+                any_scored |= "hits" in attempt.findings
                 any_restored |= bool(attempt.saved)
             yield attempt
         if whole_run and not any_restored:
@@ -61,6 +61,8 @@ class RetrievalScorer:
         row = attempt.row
         if self.locator.corpus and row.contexts:
             row.contexts = [with_text(passage, self.locator.corpus) for passage in row.contexts]
+        elif self.window.budget:
+            _require_sizes(row)
         saved_window = row.window
         # An answer was given from one window, which no later option can change.
         cut = None if row.answer is not None and row.window is not None else self.window.apply(row)
@@ -78,7 +80,9 @@ class RetrievalScorer:
         row, judged = attempt.row, self._without_label_errors(attempt)
         if judged:
             match = matcher.match(judged)
-            guard.see(judged, match)
+            # The match may be in the part of a saved ranking that was not kept.
+            if attempt.saved is None or row.retrieved is None:
+                guard.see(judged, match)
             if cut:
                 _narrow_to_window(match, matcher.match(replace(judged, contexts=_with_cut(row, cut))))
             self._record(attempt, judged, match)
@@ -89,9 +93,20 @@ class RetrievalScorer:
         if judged is not row:
             # Beside a run whose corpus held this gold, it is a loss, and `compare` needs its size.
             attempt.findings["as_miss"] = self._own_scores(matcher.match(row).hits)
-        if attempt.saved is not None:
-            known = _known_depth(row)
-            self.unknowable.update(measure.name for measure in self.measures if measure.cutoff > known)
+        if judged and attempt.saved is not None and (known := _known_depth(row)) < EVERY_RANK:
+            self._forget_past(known, attempt)
+
+    def _forget_past(self, known: int, attempt: Attempt) -> None:
+        """Withdraw whatever reads more of a saved ranking than was kept."""
+        window = window_size(attempt.row)
+        attempt.findings["hits"]["known_to"] = known
+        for measure in self.measures:
+            if (measure.cutoff or window) > known:
+                self.unknowable.add(measure.name)
+                attempt.measures[measure.name] = None
+        if window > known:
+            self.unknowable.add("gold_present")
+            attempt.findings = {"hits": attempt.findings["hits"]}
 
     def _own_scores(self, hits: Hits) -> dict[str, float | None]:
         return {m.name: m.formula(hits, m.cutoff) for m in self.measures if m.formula}
@@ -137,6 +152,16 @@ class RetrievalScorer:
             attempt.findings["gold_fate"] = (
                 "outside_window" if outside else saved.get("gold_fate", "not_retrieved")
             )
+        if "known_to" in saved["hits"]:
+            self._forget_past(saved["hits"]["known_to"], attempt)
+
+
+def _require_sizes(row: Row) -> None:
+    if row.contexts and all(passage.text is None and passage.end is None for passage in row.contexts):
+        raise RagbenchError(
+            f"{row.where}: retrieval.budget counts characters, but these passages have no text. "
+            "Record their text, give the corpus, or use k."
+        )
 
 
 def _missed(attempt: Attempt) -> bool:

@@ -21,12 +21,14 @@ class Summary:
     def __init__(
         self, measures: list[str], *, has_retrieval: bool, has_answers: bool, conditioned: bool
     ) -> None:
-        self.conditioned = conditioned
+        self.conditioned, self.has_retrieval = conditioned, has_retrieval
         stages = ["operations", *(["generation", "checks", "controls"] if has_answers else [])]
         self.measures = measures if has_retrieval else []
         self.others = ["gold_present"] * has_retrieval + [n for n, m in METRICS.items() if m.stage in stages]
         self.tally = Tally()
         self.outcomes: Counter[str] = Counter()
+        # By outcome: the weight of its cases, each shared among its repeats.
+        self.outcome_weights: defaultdict[str, float] = defaultdict(float)
         self.gold_fates: Counter[str] = Counter()
         self.fault_kinds: Counter[str] = Counter()
         self.errors: Counter[str] = Counter()
@@ -79,8 +81,12 @@ class Summary:
             self.gold_fates[case["gold_fate"]] += 1
         if "model" in case:
             self.models.add(case["model"])
-        if case["outcome"] in ("from_memory", "label_gap"):
-            self.named[case["outcome"]].append(case["id"])
+        outcomes = [one["outcome"] for one in case.get("repeats", [case]) if one["outcome"]]
+        for outcome in outcomes:
+            self.outcome_weights[outcome] += case.get("weight", 1.0) / len(outcomes)
+        for outcome in ("from_memory", "label_gap"):
+            if outcome in outcomes:
+                self.named[outcome].append(case["id"])
         for key in ("missing_output", "label_error"):
             if key in case:
                 self.named[key].append(case["id"])
@@ -148,6 +154,11 @@ class Summary:
             present = self.tally.estimate_of("gold_present", needing, (needed_rank <= cutoff).astype(float))
             curve.append({"k": cutoff, "recall": recall, "gold_present": present})
         return curve
+
+    @property
+    def found_nothing(self) -> bool:
+        """Passages were held against labels, and met none."""
+        return self._depth > 0 and not self._found_rank
 
     @property
     def slices_left_out(self) -> int:

@@ -44,7 +44,7 @@ def survey_rows(rows: Iterable[Row], judge: JudgeSettings | None) -> Survey:
         previous = row.id
         survey.cases += 1
         survey.has_questions |= bool(row.question)
-        survey.has_gold |= bool(row.gold)
+        survey.has_gold = survey.has_gold or any(item.grade > 0 for item in row.gold)
         survey.model_labelled += row.metadata.get("labelled_by") == "model"
         if row.contexts and not survey.ids_name_documents:
             documents = {item.id for item in row.gold if item.id and not item.by_id}

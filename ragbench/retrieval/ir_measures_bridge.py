@@ -42,7 +42,7 @@ def foreign_scores(row: Row, names: Sequence[str]) -> dict[str, float | None]:
     ids = {rank: label for label, rank in credited_passages(row)[0].items()}
     length = row.retrieved or len(row.contexts or [])
     ranking = {ids.get(rank, f" unjudged {rank}"): float(-rank) for rank in range(1, length + 1)}
-    labels = {item.id: item.grade for item in row.gold}
+    labels = {item.id: item.grade for item in sorted(row.gold, key=lambda item: item.grade)}
     measures = {name: ir_measures.parse_measure(name) for name in names}
     values = {
         result.measure: result.value

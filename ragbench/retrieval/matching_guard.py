@@ -46,9 +46,9 @@ class Comparability:
                 labelled = [f'"{item.id}"' for item in row.gold if item.by_id]
                 raise RagbenchError(
                     f"{row.where}: no retrieved id matches any label or corpus id. Retrieved: "
-                    f"{some_of(retrieved)}. Labelled: {some_of(labelled, 3)}. Use the same ids on "
-                    "both sides, give "
-                    'each chunk its document\'s id as "doc", or, if every case really missed, pass --corpus.'
+                    f"{some_of(retrieved)}. Labelled: {some_of(labelled, 3)}. Use the same ids on both "
+                    'sides, give each chunk its document\'s id as "doc", or, if every case really missed, '
+                    "pass --corpus."
                 )
             need = "text" if kind == "quote" else '"doc", "start" and "end"'
             raise RagbenchError(

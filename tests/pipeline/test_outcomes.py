@@ -159,3 +159,40 @@ def test_worker_processes_give_the_serial_results(monkeypatch):
     monkeypatch.setattr("ragbench.pipeline.grade._WORTH_PROCESSES", 1)
     monkeypatch.setattr("ragbench.pipeline.recorded._HELD_IN_MEMORY", 5)
     assert list(ragbench.score(rows).rows()) == serial
+
+
+def test_the_finding_blames_missing_outputs_on_the_system():
+    cases = [row(str(number), None, None) for number in range(10)]
+    run = ragbench.score([row(str(number), [GOLD], RIGHT) for number in range(7)], cases=cases)
+    assert run.finding.endswith("failed or gave no output on 3 cases; fix that first.")
+
+
+def test_the_finding_weighs_each_loss():
+    rows = [EVERY_OUTCOME[0], EVERY_OUTCOME[4], {**EVERY_OUTCOME[6], "weight": 9}]
+    assert "fix abstention first" in ragbench.score(rows).finding
+
+
+def test_the_finding_says_when_few_cases_have_a_reference():
+    run = ragbench.score([EVERY_OUTCOME[0], row("b", [NOISE], WRONG, reference=None)])
+    assert "100% of the 1 case with a reference" in run.finding
+
+
+def test_labels_without_a_gain_do_not_empty_the_generation_means():
+    run = ragbench.score([row("a", [GOLD], RIGHT, gold=[{"id": "fees", "grade": 0}])])
+    assert (run.unconditioned, run.metrics["correctness"]["value"]) == (True, 1)
+
+
+def test_a_case_without_labels_leaves_an_output_unanswerable():
+    run = ragbench.score([unanswerable("a", DECLINED)], cases=[{"id": "a", "slice": "parking"}])
+    assert run.outcomes["rightly_abstained"] == 1
+
+
+def test_documents_named_in_another_way_are_pointed_out():
+    passage = {"doc": "/data/fees", "text": GOLD["text"]}
+    run = ragbench.score([row("a", [passage], None, gold=[{"id": "fees", "quote": "40 euros"}])])
+    assert "No gold was found at any rank" in run.notes[0]
+
+
+def test_a_label_error_ends_no_run_that_asks_for_no_retrieval_measure():
+    rows = [EVERY_OUTCOME[0], row("b", [GOLD], RIGHT, gold=["gone"])]
+    assert ragbench.score(rows, corpus=[GOLD], metrics=["correctness"]).label_errors == ["b"]

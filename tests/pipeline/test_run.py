@@ -147,6 +147,12 @@ def test_an_interrupted_run_leaves_the_earlier_one_and_nothing_else():
         ("retrieval: [", "c.yaml line"),
         ("retrieval:\ncases: nowhere.jsonl", "nowhere.jsonl: no such file"),
         ("name: x", "nothing to run"),
+        ("name: !!bool maybe", "c.yaml: not valid YAML"),
+        ('name: "\\ud800"', "half of a character"),
+        ("dataset: [a, b]", "c.yaml: dataset: expected one path"),
+        ("corpus: ''", "c.yaml: corpus: expected one path"),
+        ("retrieval:\ncases: ~draft.csv", "~draft.csv: no such file"),
+        ("system: {call: 'a:b', params: {openai_api_key: abc}}", '"openai_api_key" would be saved'),
         (
             "a: &a [1, 1]\n"
             + "".join(
@@ -203,3 +209,13 @@ def test_importing_does_nothing():
         "print(seen, logging.getLogger().handlers, {'torch', 'polars', 'httpx', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[] [] set()"
+
+
+def test_a_key_can_be_set_inside_a_short_form():
+    short = {"cases": CASES, "system": lambda question, fee=0: f"{fee} euros"}
+    assert next(ragbench.run(short, set={"system.params.fee": 40}).rows())["answer"] == "40 euros"
+
+
+def test_a_budget_needs_passages_with_a_length():
+    with pytest.raises(ragbench.RagbenchError, match="counts characters"):
+        ragbench.score([{**CASES[1], "contexts": [{"id": "hours"}]}], config={"retrieval": {"budget": 5}})
