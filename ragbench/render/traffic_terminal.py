@@ -18,9 +18,8 @@ def print_table(console: "Console", header: Sequence[str], rows: Iterable[Sequen
     table = Table(box=None, header_style="dim", pad_edge=False)
     for index, heading in enumerate(header):
         text = index == 0 or heading == "example"
-        table.add_column(
-            heading, justify="left" if text else "right", no_wrap=True, max_width=(44 if index else 32)
-        )
+        width = (console.width - 32) // 2 if "example" in header else None
+        table.add_column(heading, justify="left" if text else "right", no_wrap=True, max_width=width)
     for row in rows:
         table.add_row(*map(one_line, row))
     console.print()

@@ -21,7 +21,8 @@ SIGNIFICANCE = 0.04
 _MOST_TESTED = 1500
 # A topic moved when its share changed by this many standard errors, and by this factor.
 _MOVED_Z, _MOVED_RATIO = 3, 1.2
-_ARRIVED_RATIO = 3
+# Arrivals are sought only once drift is shown, and a small base must not hide them.
+_ARRIVED_Z, _ARRIVED_RATIO = 2, 3
 _MOST_STEPS = 62
 
 
@@ -78,12 +79,12 @@ def _p_value(base: list[str], new: list[str], embedding: Embedding, rng: np.rand
     return permutation_p(dense(vectors @ vectors.T), np.arange(len(pooled)) >= len(tested[0]), rng)
 
 
-def _movements(before: Numbers, after: Numbers, ratio: float) -> Numbers:
+def _movements(before: Numbers, after: Numbers, z: float, ratio: float) -> Numbers:
     """1 for each topic whose share grew beyond chance and by `ratio`, -1 for each that so shrank, else 0."""
     was, now = before / before.sum(), after / after.sum()
     both = (before + after) / (before.sum() + after.sum())
     error = np.sqrt(both * (1 - both) * (1 / before.sum() + 1 / after.sum()))
-    moved = (np.abs(now - was) > _MOVED_Z * error) & (np.maximum(now, was) >= ratio * np.minimum(now, was))
+    moved = (np.abs(now - was) > z * error) & (np.maximum(now, was) >= ratio * np.minimum(now, was))
     return np.sign(now - was).astype(int) * moved
 
 
@@ -98,7 +99,7 @@ def _shares(before: Numbers, after: Numbers, number: int) -> Json:
 
 def _topic_table(before: _Sorted, after: _Sorted, terms: np.ndarray, differ: bool) -> list[Json]:
     """Examples come from the new period, and are those that sound least like the base."""
-    movements = _movements(before.counts, after.counts, _MOVED_RATIO) * differ
+    movements = _movements(before.counts, after.counts, _MOVED_Z, _MOVED_RATIO) * differ
     against_base = Namer(before.log.entries)
     described = describe_topics(before.log.entries, before.sets)
     return [
@@ -121,7 +122,7 @@ def _arrivals(
     """The new period's own topics that the base hardly had. The base's topics hide these among their own."""
     topics = Topics(new.entries, embedding, rng)
     before, after = _sort(base, topics), _sort(new, topics)
-    arrived = np.flatnonzero(_movements(before.counts, after.counts, _ARRIVED_RATIO)[:-1] > 0)
+    arrived = np.flatnonzero(_movements(before.counts, after.counts, _ARRIVED_Z, _ARRIVED_RATIO)[:-1] > 0)
     described = describe_topics(new.entries, after.sets)
     table = [
         {
