@@ -51,9 +51,13 @@ def measure(score, rows, warm_up):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="every twentieth answer only")
+    parser.add_argument("--quick", action="store_true", help="4 answers, not 38")
+    parser.add_argument("--all", action="store_true", help="all 260, which the AUROC needs to mean much")
+    options = parser.parse_args()
     answers = [row for row in ragtruth() if row.slice == "qa"]
-    rows = [row for row in answers if held_out(row.group)][:: 20 if parser.parse_args().quick else 1]
+    rows = [row for row in answers if held_out(row.group)][
+        :: 1 if options.all else 70 if options.quick else 7
+    ]
     other = next(row for row in answers if not held_out(row.group))
     with tempfile.TemporaryDirectory() as cache:
         scorers = {

@@ -65,7 +65,8 @@ def calibrate(
     names = _metrics_of(read, [metrics] if isinstance(metrics, str) else metrics)
     if labelled_only:
         read = [row for row in read if any(name in names for name in labelled_metrics(row))]
-    as_they_came = config is None and not set if recorded is None else recorded
+    names_graders = config is not None or bool(set)
+    as_they_came = not names_graders if recorded is None else recorded
     runs = [open_run(source) for source in rows if is_run(source)]
     from_runs = as_they_came and not recorded and len(runs) == len(rows)
     with_scores = [name for name in names if any(row.recorded_scores.get(name) is not None for row in read)]

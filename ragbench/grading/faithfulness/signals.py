@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ragbench.grading.checks import CitationSettings, check_answer
+from ragbench.grading.answer_check import AnswerCheck
+from ragbench.grading.checks import CitationSettings
 from ragbench.grading.faithfulness.claims import Claim, claims_of
 from ragbench.grading.faithfulness.contradictions import conflicts
 from ragbench.grading.faithfulness.novelty import REWORDING, new_words
@@ -54,7 +55,7 @@ def examine(row: Row, citations: CitationSettings) -> list[Examined]:
     examined = [one for claim in claims if (one := _examine(claim, window, asked)).size]
     # The figure check is the slowest part, and most figures are copied along with their unit.
     if unsure := [one for one in examined if _has_own_figures(one.claim, window)]:
-        faults = check_answer(row, citations, abstained=False)["figures_in_context"].faults
+        faults = AnswerCheck(row, citations.base, citations.pattern).figures_in_context().faults
         for one in unsure:
             one.flag(
                 "figure", [fault.text for fault in faults if one.claim.start <= fault.start < one.claim.end]
