@@ -23,8 +23,8 @@ from ragbench.text.markup import Span
 
 Status = Literal["found", "rounded", "derived", "missing"]
 
-# How far back a restated result is looked for.
-_MOST_REMEMBERED = 30
+# How many figures away a result, or a repeat of it, may stand.
+_REACH = 30
 
 
 @dataclass(slots=True)
@@ -119,14 +119,13 @@ class _Derivations:
         results = [stated for stated in before + after if self._accept(stated, workings)]
         self._refute(max(places) + 1, [replace(working, has_sign=False) for working in workings], before[-1:])
         # "(a - b) / b = c / b" shows a step on the way.
-        for step in islice(expression.steps(), _MOST_REMEMBERED) if operands else ():
+        for step in islice(expression.steps(), _REACH) if operands else ():
             for stated in after:
                 if stated.status == "missing" and stated.figure.start in self.in_expressions:
                     self._accept(stated, written_workings(step, operands))
         # Without a result, "1-5" is a range, and its 1 no constant.
-        for place in (
-            places if results or (operands and (len(places) > 2 or expression.terms[0][0] == "*")) else ()
-        ):
+        is_arithmetic = results or (operands and (len(places) > 2 or expression.terms[0][0] == "*"))
+        for place in places if is_arithmetic else ():
             if self.figures[place].status == "missing":
                 self.figures[place].status = "derived"
         return True
@@ -157,9 +156,8 @@ class _Derivations:
         return is_result
 
     def _neighbours(self, place: int) -> tuple[list[Stated], list[Stated]]:
-        return self.figures[max(0, place - _MOST_REMEMBERED) : place], self.figures[
-            place + 1 : place + _MOST_REMEMBERED
-        ]
+        before = self.figures[max(0, place - _REACH) : place]
+        return before, self.figures[place + 1 : place + _REACH]
 
     def _repeats_result(self, place: int, *, as_operand: bool = False) -> bool:
         stated = self.figures[place]
