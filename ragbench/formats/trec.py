@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from unicodedata import normalize
 
 from ragbench.errors import RagbenchError
 from ragbench.formats.streams import bounded_lines, decoding_problem, open_bytes, open_text, suffix_of
@@ -64,7 +65,7 @@ def read_qrels(path: Path) -> list[Row]:
     separator = header["gap"] if header else "\t" if _TABS_ALONE.match(first) else " "
     width = 4 if (header["iteration"] if header else len(_fields(first, separator)) == 4) else 3
     for where, line in islice(numbered_lines(path), bool(header), None):
-        query, document, grade = _judgement(_fields(line, separator), width, where)
+        query, document, grade = _judgement(_fields(normalize("NFC", line), separator), width, where)
         if (query, document) not in grades:
             if query not in cases:
                 cases[query] = Row(query, needs="any", where=where)

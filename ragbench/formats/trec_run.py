@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from math import isfinite
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -81,6 +82,8 @@ def _blocks(path: Path) -> Iterator[bytes]:
 
 def _parse(block: bytes) -> pl.DataFrame:
     """Lines with single separators of one kind are read as they are. Others are first given that shape."""
+    if not block.isascii():
+        block = normalize("NFC", block.decode(errors="surrogateescape")).encode(errors="surrogateescape")
     if block.find(b"\n", 0, -1) < 0:
         block = block.replace(b"\r", b"\n")
     separator = b"\t" if b"\t" in block else b" "

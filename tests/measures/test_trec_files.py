@@ -33,6 +33,11 @@ def test_each_form_of_qrels_gives_the_same_score(qrels, name):
     assert score(qrels=qrels, name=name).metrics["mrr"]["value"] == 0.75
 
 
+@pytest.mark.parametrize(("ranked", "judged"), [("\u00e9", "e\u0301"), ("e\u0301", "\u00e9")])
+def test_accents_match_however_they_are_composed(ranked, judged):
+    assert score(RUN.replace("c", ranked), QRELS.replace("c", judged)).metrics["mrr"]["value"] == 0.75
+
+
 def test_lines_may_end_in_a_carriage_return_alone():
     assert score(RUN.replace("\n", "\r"), QRELS.replace("\n", "\r")).metrics["mrr"]["value"] == 0.75
 

@@ -216,6 +216,12 @@ def test_a_key_can_be_set_inside_a_short_form():
     assert next(ragbench.run(short, set={"system.params.fee": 40}).rows())["answer"] == "40 euros"
 
 
+def test_a_folder_that_cannot_be_made_is_refused_before_the_run():
+    Path("notes.txt").touch()
+    with pytest.raises(ragbench.RagbenchError, match="Choose another --out"):
+        ragbench.run(config(), out="notes.txt/run")
+
+
 def test_a_budget_needs_passages_with_a_length():
     with pytest.raises(ragbench.RagbenchError, match="counts characters"):
         ragbench.score([{**CASES[1], "contexts": [{"id": "hours"}]}], config={"retrieval": {"budget": 5}})
