@@ -4,14 +4,15 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from ragbench.model import Json
 from ragbench.progress import track
+from ragbench.retrieval.languages import language_name, may_be_english
 from ragbench.retrieval.ranking import Ranking, Retriever, milliseconds_since
 from ragbench.retrieval.reuse import cached_ranker
 from ragbench.retrieval.source import Source
-from ragbench.retrieval.terms import Analyser, language_name, may_be_english
+from ragbench.retrieval.terms import Analyser
 from ragbench.settings import Settings
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ _PREFIX = 5
 
 Language = Annotated[
     str,
+    BeforeValidator(lambda given: "no" if given is False else given),  # YAML reads Norwegian's code as false
     AfterValidator(language_name),
     Field(description="The stemmer, by name or ISO code, or none. Scripts without spaces need no setting."),
 ]
@@ -37,7 +39,10 @@ class Bm25(Settings):
     type: Literal["bm25"] = "bm25"
     language: Language | None = None
     prefix: int | None = Field(
-        None, ge=0, description="Also match words by this many first letters. Default: 0 in English, else 5."
+        None,
+        ge=0,
+        le=100,
+        description="Also match words by this many first letters. Default: 0 in English, else 5.",
     )
     k1: K1 = 0.9
     b: B = 0.4
@@ -48,13 +53,13 @@ class Bm25(Settings):
         sample = (document.text[:2000] for document in documents[:: 1 + len(documents) // 200])
         english = self.language == "english" if self.language else may_be_english(sample)
         prefix = (0 if english else _PREFIX) if self.prefix is None else self.prefix
-        settled = {"language": self.language or "english", "prefix": prefix}
+        settled = {"language": "english" if english else self.language, "prefix": prefix}
         return _keyword_retriever(self.model_copy(update=settled), source, settled)
 
     def scorer(self, source: Source) -> Scorer:
         from ragbench.retrieval.term_index import TermIndex
 
-        chunks, analyse = source.chunks, Analyser(self.language or "english", self.prefix or 0)
+        chunks, analyse = source.chunks, Analyser(self.language, self.prefix or 0)
         index = chunks.index(
             ("terms", self.language, self.prefix),
             lambda: TermIndex(track(chunks, "Indexing", len(chunks)), analyse),

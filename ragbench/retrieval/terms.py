@@ -5,43 +5,11 @@ Words are folded and stemmed. Scripts written without spaces become character n-
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from ragbench.errors import nearest
-
-# Each Snowball stemmer by its ISO 639-1 code.
-_STEMMED = {
-    **{"ar": "arabic", "hy": "armenian", "eu": "basque", "ca": "catalan", "cs": "czech", "da": "danish"},
-    **{"nl": "dutch", "en": "english", "eo": "esperanto", "et": "estonian", "fi": "finnish", "fr": "french"},
-    **{"de": "german", "el": "greek", "hi": "hindi", "hu": "hungarian", "id": "indonesian", "ga": "irish"},
-    **{
-        "it": "italian",
-        "lt": "lithuanian",
-        "ne": "nepali",
-        "no": "norwegian",
-        "fa": "persian",
-        "pl": "polish",
-    },
-    **{"pt": "portuguese", "ro": "romanian", "ru": "russian", "sr": "serbian", "st": "sesotho"},
-    **{"es": "spanish", "sv": "swedish", "ta": "tamil", "tr": "turkish", "yi": "yiddish"},
-}
-_UNSTEMMED = {
-    **{"zh": "chinese", "ja": "japanese", "ko": "korean", "th": "thai", "lo": "lao", "km": "khmer"},
-    **{"my": "burmese", "vi": "vietnamese", "none": "none"},
-}
-_LANGUAGES = _STEMMED | _UNSTEMMED
-
-# A word in one of these scripts gets the first stemmer, unless `language` is another that uses the script.
-_STEMMERS_BY_SCRIPT = {
-    "CYRILLIC": ("russian", "serbian"),
-    "GREEK": ("greek",),
-    "ARABIC": ("arabic", "persian"),
-    "DEVANAGARI": ("hindi", "nepali"),
-    "TAMIL": ("tamil",),
-    "ARMENIAN": ("armenian",),
-}
+from ragbench.retrieval.languages import stemmer, stemmers_by_script
 
 # Lucene's list, which the published BM25 baselines use.
 _ENGLISH_STOP_WORDS = frozenset(
@@ -51,30 +19,22 @@ _ENGLISH_STOP_WORDS = frozenset(
 
 # "3.5" and "1,000" stay whole, and a possessive is dropped.
 _ASCII_WORD = re.compile(r"([a-z0-9]+(?:(?<=[0-9])[.,][0-9][a-z0-9]*)*)(?:'s\b)?")
-# Marks that writers add or omit at will: Hebrew points, Arabic vowels and tatweel, variation selectors.
-_OPTIONAL = r"[\p{Cf}\p{Variation_Selector}\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u0652\u0670]|(?<=i)\u0307"
+# Marks that writers add or omit at will: Hebrew points, Arabic vowels and tatweel, the Devanagari nukta,
+# Russian stress marks, and the dot that folding leaves on a Turkish capital.
+_OPTIONAL = (
+    r"[\p{Cf}\p{Variation_Selector}\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u0652\u0670\u093c]"
+    r"|(?<=\p{Cyrillic})\u0301|(?<=i)\u0307"
+)
+# One letter written two ways: Turkish i, Romanian s and t, and the Hindi nasal.
+_SAME_LETTERS = str.maketrans("\u0131\u0219\u021b\u0901", "i\u015f\u0163\u0902")
+# Vietnamese puts the tone on either vowel of a final oa, oe or uy.
+_LATE_TONE = r"(o(?=[ae])|u(?=y))(.)([\u0300\u0301\u0303\u0309\u0323])$"
+# Hebrew joins "and", "that", "the" and its prepositions to the next word.
+_HEBREW_PARTICLES = "\u05d5\u05e9\u05d4\u05d1\u05db\u05dc\u05de"
 _SYLLABIC = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Bopomofo}\p{Yi}ー]"
 _UNSPACED = r"[\p{Line_Break=Complex_Context}]"
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{_SYLLABIC}--{_UNSPACED}]"
 _RUN = rf"({_SYLLABIC}+)|({_UNSPACED}+)|({_LETTER}+(?:(?<=\d)[.,]\d{_LETTER}*)*)(?:['’]s\b)?"
-
-
-def language_name(language: str) -> str:
-    """The name for `German`, `de` or `de-CH`."""
-    asked = language.lower().replace("_", "-").partition("-")[0]
-    name = _LANGUAGES.get(asked, asked)
-    if name not in _LANGUAGES.values():
-        raise ValueError(
-            f'no stemmer for "{language}"{nearest(asked, _LANGUAGES.values())}; '
-            f'use "none", or one of {", ".join(sorted(_STEMMED.values()))}'
-        )
-    return name
-
-
-def may_be_english(texts: Iterable[str]) -> bool:
-    """False only on good evidence: "the", "of" and "and" are about a tenth of English prose."""
-    words = [word for text in texts for word in text.lower().split()]
-    return len(words) < 200 or sum(word in ("the", "of", "and") for word in words) >= 0.02 * len(words)
 
 
 @cache
@@ -84,14 +44,6 @@ def _pattern(source: str) -> Any:
     return regex.compile(source, regex.VERSION1)
 
 
-def _stemmer(language: str) -> Callable[[str], str]:
-    import Stemmer
-
-    if language not in Stemmer.algorithms():
-        return str
-    return Stemmer.Stemmer(language, maxCacheSize=0).stemWord
-
-
 def _ngrams(units: list[str], sizes: tuple[int, int]) -> Iterator[str]:
     for size in sizes:
         yield from ("".join(units[at : at + size]) for at in range(len(units) - size + 1))
@@ -99,19 +51,32 @@ def _ngrams(units: list[str], sizes: tuple[int, int]) -> Iterator[str]:
         yield "".join(units)
 
 
-class Analyser:
-    """Turns text into terms. No term spans white space, so a text may be analysed word by word."""
+def _without_particles(word: str) -> Iterator[str]:
+    """Each reading of a Hebrew word, since its first letters may as well be its own."""
+    particles = len(word) - len(word.lstrip(_HEBREW_PARTICLES))
+    return (word[at:] for at in range(1, min(particles, 3, len(word) - 3) + 1))
 
-    def __init__(self, language: str, prefix: int = 0) -> None:
+
+def _one_spelling(word: str) -> str:
+    if word.isascii():
+        return word
+    word = _pattern(r"[\d--[0-9]]").sub(lambda digit: str(unicodedata.decimal(digit[0], 0)), word)
+    word = _pattern(_LATE_TONE).sub(r"\1\3\2", unicodedata.normalize("NFD", word.translate(_SAME_LETTERS)))
+    return unicodedata.normalize("NFC", word)
+
+
+class Analyser:
+    """Turns text into terms. No term spans white space, so a text may be analysed word by word.
+
+    With no `language`, Latin words get the English stemmer and none is dropped.
+    """
+
+    def __init__(self, language: str | None, prefix: int = 0) -> None:
         self._prefix = prefix
         self._turkish = language == "turkish"
         self._stop_words = _ENGLISH_STOP_WORDS if language == "english" else frozenset()
-        self._stem = _stemmer(language)
-        self._stem_by_script = {
-            script: _stemmer(names[0])
-            for script, names in _STEMMERS_BY_SCRIPT.items()
-            if language not in (*names, "none")
-        }
+        self._stem = stemmer(language or "english")
+        self._stem_by_script = stemmers_by_script(language)
 
     def __call__(self, text: str) -> list[str]:
         terms = self._terms(text)
@@ -136,5 +101,6 @@ class Analyser:
                 terms += _ngrams(_pattern(r"\X").findall(unspaced), (2, 3))
             elif word not in self._stop_words:
                 script = unicodedata.name(word[0], "").partition(" ")[0]
-                terms.append(self._stem_by_script.get(script, self._stem)(word))
+                terms.append(_one_spelling(self._stem_by_script.get(script, self._stem)(word)))
+                terms += _without_particles(word)
         return terms

@@ -79,6 +79,22 @@ def test_ties_keep_the_corpus_order_at_any_depth():
         ("turkish", "IŞIK İzmir", "ışık izmir'de", "karanlık ankara'da"),
         ("es", "canciones", "Una canción nueva", "Una casa nueva"),
         ("vietnamese", "bàn", "cái bàn mới", "cái bán mới"),
+        (None, "hoà", "hòa bình", "hoa hồng"),
+        (None, "An", "phố cổ Hội An", "phố cổ Hà Nội"),
+        (None, "مكتبة", "المدرسة والمكتبة", "البيت والحديقة"),
+        (None, "کتاب", "هذا الكتاب", "هذا البيت"),
+        (None, "2020", "عام ٢٠٢٠", "عام ٢٠٢١"),
+        (None, "जरूरत", "पानी की ज़रूरत", "पानी की कमी"),
+        (None, "हंसी", "उसकी हँसी", "उसकी बात"),
+        (None, "замок", "Старый за́мок", "Старый дом"),
+        (None, "ספר", "העט והספר", "העט והשולחן"),
+        (None, "IŞIK", "ışık söndü", "kapı açıldı"),
+        (None, "kitaplarımız", "yeni kitap çıktı", "kapı açıldı"),
+        (None, "ţară", "o țară mică", "o casă mică"),
+        ("tr", "Istanbul", "İstanbul'da", "Ankara'da"),
+        ("ukrainian", "бібліотеки", "нова бібліотека", "нова школа"),
+        (False, "bøkene", "nye bøker", "nye hus"),  # `language: no` in YAML
+        ("bn", "বই", "নতুন বই", "নতুন ঘর"),
     ],
 )
 def test_other_languages(language, question, right, wrong):
