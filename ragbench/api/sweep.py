@@ -13,9 +13,11 @@ import yaml
 from ragbench.api.result import Exit, Result
 from ragbench.api.run import plan_experiment
 from ragbench.api.run_result import DryRun, dry_run_of
-from ragbench.api.sweep_runs import SCORES, SweepRunner
-from ragbench.config import Config, load_config
-from ragbench.files import PathLike, check_replaceable, to_json, whole_folder
+from ragbench.api.sweep_folder import check_folder, replacing
+from ragbench.api.sweep_job import SCORES
+from ragbench.api.sweep_runs import SweepRunner
+from ragbench.config import IN_MEMORY, Config, load_config
+from ragbench.files import PathLike, to_json
 from ragbench.formats.run_folder import SUMMARY, default_folder
 from ragbench.llm.ledger import ledger_of
 from ragbench.metrics import MAX_ERROR_SHARE
@@ -78,7 +80,7 @@ def sweep(
     base = load_config(config, set)
     settings = expand(base)
     folder = (default_folder(f"{base.name}-sweep") if out is None else Path(out)).absolute()
-    check_replaceable(folder, SWEEP)
+    check_folder(folder)
     with open_workspace(base.base, ray=ray, resume=resume, dry_run=dry_run) as workspace:
         ledger_of(workspace).max_cost = base.max_cost
         plans = [plan_experiment(setting.config, workspace, subset) for setting in settings]
@@ -124,9 +126,10 @@ def _run(
         deque(track(runner.run(), "Settings", len(settings)), maxlen=0)
         finished = list(map(_finished, settings, waiting))
         summary, order = summarise(base.name, finished, experiments[0].cases, criterion, workspace, folder)
-        with whole_folder(folder, SWEEP) as partial:
+        with replacing(folder) as partial:
             for at, result in zip(order, summary["results"], strict=True):
-                shutil.move(waiting[at], partial / Path(result["run"]).name)
+                target = partial / Path(result["run"]).name
+                shutil.copytree(waiting[at], target, copy_function=shutil.move, dirs_exist_ok=True)
             (partial / BEST).write_text(_winner(experiments[order[0]].config, criterion), encoding="utf-8")
             (partial / PAGE).write_text(sweep_page(summary), encoding="utf-8")
             (partial / SWEEP).write_bytes(to_json(summary, indent=True))
@@ -143,5 +146,9 @@ def _winner(config: Config, criterion: Criterion) -> str:
     heading = f"# The best setting by {criterion.name}. Paths and modules are found in `base`.\n"
     if criterion.budget and not criterion.within_own_window:
         heading += f"# It was ranked with retrieval.budget: {criterion.budget} and cut_last: true.\n"
+    elif criterion.budget and config.retrieval and config.retrieval.budget:
+        heading += "# It was ranked with retrieval.cut_last: true.\n"
     written = config.as_written() | {"base": str(config.base)}
+    if unsaved := [key for key in ("corpus", "cases") if written.get(key) == IN_MEMORY]:
+        heading += f"# Passed from Python, so set again to run this: {', '.join(unsaved)}.\n"
     return heading + yaml.safe_dump(written, sort_keys=False, allow_unicode=True)

@@ -60,7 +60,7 @@ def _check(config: Config) -> None:
             f'{config.where}: there is nothing to sweep. Add "sweep: {{retrieval.chunker.size: [400, 800]}}".'
         )
     for key in config.sweep:
-        if key.partition(".")[0] in ("sweep", "rank_by", "max_cost"):
+        if key.partition(".")[0] in ("sweep", "rank_by", "max_cost", "base"):
             raise RagbenchError(f'{config.where}: sweep: "{key}" belongs to the sweep as a whole. Remove it.')
     count = math.prod(map(len, config.sweep.values()))
     if count > MOST_SETTINGS:
@@ -77,25 +77,30 @@ def _under_no_null(values: Json) -> Json:
 
 def _fitted_to_type(config: Config, path: str, overrides: Json) -> tuple[Json, set[str]]:
     """Give a block only its own type's keys: `language` to bm25, `model` to dense, and both to a hybrid."""
-    block = overrides[path] if path in overrides else _given(config, path)
-    block = {"type": block} if isinstance(block, str) else block
+    keys_of, given = _keys_by_type(path), _given(config, path)
+    block = overrides.get(path, given)
+    if isinstance(block, str) and block in keys_of:  # a bare name sweeps the type, and keeps the other keys
+        block = given | {"type": block}
     if not isinstance(block, dict):
         return overrides, set()
     inner = block | {
         key.removeprefix(f"{path}."): overrides[key] for key in overrides if key.startswith(f"{path}.")
     }
-    keys_of = _keys_by_type(path)
     kind = inner.pop("type", None)
     if not isinstance(kind, str) or kind not in keys_of:
         return overrides | {path: block}, set()
+    # Tried alone, a part of the config's hybrid is that same retriever, with its model or language.
+    part = next((each for each in given.get("retrievers", []) if each["type"] == kind), {})
+    if block.get("retrievers") == given.get("retrievers"):
+        inner = {key: value for key, value in part.items() if key != "type"} | inner
 
     fitted = {key: value for key, value in overrides.items() if not key.startswith(f"{path}.")}
     fitted[path] = {"type": kind}
     homes = {path: keys_of[kind]}
     if kind == "hybrid" and "retrievers" not in inner:
-        fitted[f"{path}.retrievers"] = [{"type": part} for part in _DEFAULT_HYBRID]
-        homes |= {f"{path}.retrievers.{at}": keys_of[part] for at, part in enumerate(_DEFAULT_HYBRID)}
-    tried = [_given(config, path), *config.sweep.get(path, []), *config.sweep.get(f"{path}.type", [])]
+        fitted[f"{path}.retrievers"] = [{"type": each} for each in _DEFAULT_HYBRID]
+        homes |= {f"{path}.retrievers.{at}": keys_of[each] for at, each in enumerate(_DEFAULT_HYBRID)}
+    tried = [given, *config.sweep.get(path, []), *config.sweep.get(f"{path}.type", [])]
     others = {str(each.get("type") if isinstance(each, dict) else each) for each in tried}
     dropped = set()
     for key, value in inner.items():

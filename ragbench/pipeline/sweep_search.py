@@ -34,6 +34,10 @@ class Searched:
     def chunk_spans(self, doc_id: str) -> list[Span] | None:
         return self.spans.get(doc_id)
 
+    def count_in(self, workspace: Workspace) -> None:
+        workspace.reused.update(self.reused)
+        workspace.computed.update(self.computed)
+
 
 class SharedSearch:
     """Building it checks the retriever's settings, and does no long work."""

@@ -43,7 +43,11 @@ def show_sweep(sweep: Json, console: "Console") -> None:
     console.print()
     if expectation := sweep_view.expectation(sweep):
         console.print(expectation)
+    if sweep["precision"]:
+        console.print(f"Local models ran at {sweep['precision']} precision.")
     for note in sweep["notes"][:_MOST_NOTES]:
         console.print(f"Note: {note}", style="yellow")
+    if len(sweep["notes"]) > _MOST_NOTES:
+        console.print(f"The page has {counted(len(sweep['notes']) - _MOST_NOTES, 'more note')}.")
     for heading, path in (("Page", sweep["page"]), ("Winner", sweep["winner"])):
         console.print(Text.assemble((f"{heading}: ", "bold"), path), soft_wrap=True)

@@ -17,7 +17,9 @@ class RerankerSettings(LocalModelSettings):
     model: str = Field(
         "cross-encoder/ms-marco-MiniLM-L6-v2", min_length=1, description="A cross-encoder, by name or folder."
     )
-    depth: int = Field(30, ge=1, description="How many passages it reorders. The rest follow as they were.")
+    depth: int = Field(
+        30, ge=1, le=10**9, description="How many passages it reorders. The rest follow as they were."
+    )
 
 
 class Reranker:

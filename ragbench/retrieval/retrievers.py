@@ -32,7 +32,9 @@ class Hybrid(Settings):
     )
     weights: list[Annotated[float, Field(ge=0)]] | None = Field(None, description="One for each retriever.")
     rrf_k: float = Field(60, ge=0, description="Added to each rank. The larger, the less the top counts.")
-    depth: int = Field(100, ge=1, description="How many passages each retriever is asked for, at least.")
+    depth: int = Field(
+        100, ge=1, le=10**9, description="How many passages each retriever is asked for, at least."
+    )
 
     @field_validator("retrievers", mode="before")
     @classmethod

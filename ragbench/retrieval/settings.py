@@ -18,10 +18,15 @@ class RetrievalSettings(Settings):
     precision: Precision | None = Field(
         None, description="Of local embedders and rerankers. By default full in a run, fastest in a sweep."
     )
-    k: int = Field(5, ge=1, description="How many passages the window holds.")
-    budget: int | None = Field(None, ge=1, description="The window's size in characters, in place of k.")
+    k: int = Field(5, ge=1, le=10**9, description="How many passages the window holds.")
+    budget: int | None = Field(
+        None, ge=1, le=10**9, description="The window's size in characters, in place of k."
+    )
     cut_last: bool = Field(False, description="Fill the budget exactly, by cutting the last passage short.")
     depth: int | None = Field(
-        None, ge=1, description="Passages to retrieve. By default the largest of k, 10 and any cut-off."
+        None,
+        ge=1,
+        le=10**9,
+        description="Passages to retrieve. By default the largest of k, 10 and any cut-off.",
     )
     metrics: list[str] | None = Field(None, description="The measures to report, such as recall@5.")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 from fake_endpoint import FakeEndpoint
-from support import RAGBENCH, cli, write_jsonl
+from support import RAGBENCH, cli, read_jsonl, write_jsonl
 
 import ragbench
 from ragbench import RagbenchError
@@ -252,10 +252,59 @@ def test_bad_settings_fail_before_any_search(changes, message):
     assert ragbench.run(config({})).reuse["rankings"]["reused"] == 0
 
 
-def test_a_folder_that_is_no_sweep_is_left_alone():
-    write_jsonl("out/mine.jsonl", [{}])
-    with pytest.raises(RagbenchError, match="left alone"):
-        ragbench.sweep(config({"retrieval.k": [1]}), out="out")
+@pytest.mark.parametrize(
+    ("mine", "out", "message"),
+    [
+        ("out/mine.jsonl", "out", "left alone"),
+        ("out/sweep.json", "out", "left alone"),
+        ("file", "file/out", "not a folder"),
+    ],
+)
+def test_a_folder_that_is_no_sweep_is_left_alone(mine, out, message):
+    write_jsonl(mine, [{"sweep": {}}])
+    with pytest.raises(RagbenchError, match=message):
+        ragbench.sweep(config({"retrieval.k": [1]}), out=out)
+    assert read_jsonl(mine) == [{"sweep": {}}]
+
+
+def test_a_second_sweep_replaces_the_first_and_keeps_the_users_files():
+    ragbench.sweep(config({"retrieval.k": [1, 2, 3]}), out="out")
+    mine = {write_jsonl(f"out/{name}", [{}]) for name in ("notes", "winner/run.json", "run-01/notes")}
+    ragbench.sweep(config({"retrieval.k": [1, 2]}), out="out")
+    assert all(path.is_file() for path in mine) and not Path("out/run-03").exists()
+    assert ragbench.compare("out/run-01", "out/run-02").paired == 40
+
+
+def test_very_long_windows_are_saved_as_offsets_with_the_same_scores():
+    corpus = [each | {"text": each["text"] + FILLER * 20} for each in CORPUS]
+    (result,) = ragbench.sweep(config({"retrieval.k": [2]}, corpus=corpus)).results
+    run = ragbench.run(config({}, corpus=corpus), set=result["settings"])
+    assert result["metrics"] == run.metrics and ragbench.compare(result["run"], run).regressions == []
+    assert result["window_characters"] == pytest.approx(2 * len(corpus[0]["text"]), abs=5)
+    assert Path(result["run"], "cases.jsonl").stat().st_size < (run.path / "cases.jsonl").stat().st_size / 50
+    assert ragbench.score(result["run"]).metrics == run.metrics
+
+
+@pytest.mark.parametrize("key", ["retrieval.retriever", "retrieval.retriever.type"])
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"language": "german"},
+        {"type": "hybrid", "retrievers": [{"type": "bm25", "language": "de"}, "bm25-okapi"]},
+    ],
+)
+def test_a_swept_type_keeps_the_settings_that_the_config_gives_it(key, given):
+    sweep = ragbench.sweep(config({key: ["bm25"]}, retrieval={"retriever": given}))
+    assert yaml.safe_load(Path(sweep.winner).read_text("utf-8"))["retrieval"]["retriever"] == {
+        "type": "bm25",
+        "language": "german",
+    }
+
+
+def test_a_function_is_swept_by_its_name():
+    Path("mine.py").write_text("def search(question, k):\n    return []\n", "utf-8")
+    sweep = ragbench.sweep(config({"retrieval.retriever": ["mine:search", "bm25"]}))
+    assert [each["score"]["value"] for each in sweep.results] == [1, 0]
 
 
 def test_a_killed_sweep_resumes_and_two_share_a_cache(tmp_path):

@@ -21,7 +21,7 @@ from ragbench.retrieval.ranking import milliseconds_since
 
 def _session(graph: bytes) -> Any:
     # ONNX Runtime reports to its maker from the moment that it is imported, unless this is set first.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
