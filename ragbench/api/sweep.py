@@ -84,8 +84,7 @@ def sweep(
     with open_workspace(base.base, ray=ray, resume=resume, dry_run=dry_run) as workspace:
         ledger_of(workspace).max_cost = base.max_cost
         plans = [plan_experiment(setting.config, workspace, subset) for setting in settings]
-        has_gold = any(case.gold for case in plans[0].cases)
-        criterion = choose_criterion(base, [setting.config for setting in settings], has_gold)
+        criterion = choose_criterion(base, [setting.config for setting in settings], plans[0].cases)
         experiments = [_checked(plan, criterion) for plan in plans]
         if dry_run:
             for at, search in shared_searches(experiments, workspace).items():

@@ -48,7 +48,8 @@ class Criterion:
         return pass_value(case) if self.name == PASS_RATE else value_of(self.name, case, conditioned)
 
 
-def choose_criterion(config: Config, settings: Sequence[Config], has_gold: bool) -> Criterion:
+def choose_criterion(config: Config, settings: Sequence[Config], cases: Sequence[Row]) -> Criterion:
+    gold = [item for case in cases for item in case.gold]
     blocks = [each.retrieval for each in settings if each.retrieval and not each.system]
     all_retrieve = len(blocks) == len(settings)
     answers = any(each.generation or each.system for each in settings)
@@ -58,7 +59,7 @@ def choose_criterion(config: Config, settings: Sequence[Config], has_gold: bool)
 
     if config.rank_by:
         name, reason = _checked_name(config, answers, all_retrieve), "rank_by asks for it."
-    elif answers and not (only_retrieval_varies and has_gold and all_retrieve):
+    elif answers and not (only_retrieval_varies and gold and all_retrieve):
         name, reason = PASS_RATE, "It covers the answers as well as the retrieval."
     elif chunking_varies:
         name = f"recall@{max(block.budget or 0 for block in blocks) or _DEFAULT_BUDGET}chars"
@@ -70,9 +71,14 @@ def choose_criterion(config: Config, settings: Sequence[Config], has_gold: bool)
     else:
         name, reason = "ndcg@10", "It is the default when neither chunking nor the window varies."
 
-    if name != PASS_RATE and metric(name).stage == "retrieval" and not has_gold:
+    if name != PASS_RATE and metric(name).stage == "retrieval" and not gold:
         raise RagbenchError(f'{config.where}: no case has "gold", so settings cannot be ranked by {name}.')
     if within := _WITHIN_BUDGET.fullmatch(name):
+        if chunking_varies and any(item.by_id for item in gold):
+            reason += (
+                " Gold that names a whole document is met by any piece of it, which favours small chunks: "
+                "quotes or spans rank them fairly."
+            )
         return Criterion(name, reason, int(within[1]), window_varies)
     if chunking_varies and (window_varies or not blocks[0].budget or name != WINDOW_RECALL):
         reason += " Chunking varies, so mind that larger chunks can win by size alone."

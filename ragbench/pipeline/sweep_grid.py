@@ -40,7 +40,7 @@ def expand(config: Config) -> list[Setting]:
         values = _under_no_null(dict(zip(keys, combination, strict=True)))
         overrides = dict(values)
         for path in _TYPED_BLOCKS:
-            if path in config.sweep or f"{path}.type" in config.sweep:
+            if _type_matters(config, path, values):
                 overrides, dropped = _fitted_to_type(config, path, overrides)
                 values = {key: value for key, value in values.items() if key not in dropped}
         # A whole block is set before any key inside it.
@@ -73,6 +73,13 @@ def _under_no_null(values: Json) -> Json:
     """Where the reranker is swept to null, `retrieval.reranker.depth` must not bring it back."""
     absent = tuple(f"{key}." for key, value in values.items() if value is None)
     return {key: value for key, value in values.items() if not key.startswith(absent)}
+
+
+def _type_matters(config: Config, path: str, values: Json) -> bool:
+    """Whether the block's type is swept, or a key of a hybrid, which may belong to one of its parts."""
+    if path in values or f"{path}.type" in values:
+        return True
+    return _given(config, path).get("type") == "hybrid" and any(key.startswith(f"{path}.") for key in values)
 
 
 def _fitted_to_type(config: Config, path: str, overrides: Json) -> tuple[Json, set[str]]:

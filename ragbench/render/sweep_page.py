@@ -49,7 +49,7 @@ def sweep_page(sweep: Json) -> str:
         metrics=metrics[:_MOST_METRICS],
         plots=plots,
         legend=[
-            (f"{name}={value}", _TONES[at])
+            (sweep_view.named(name, value), _TONES[at])
             for name in coloured_by.values()
             for at, value in enumerate(series)
         ],
@@ -93,7 +93,7 @@ def _plot(rows: list[Json], cost: str, name: str) -> Json | None:
         ticks = [float(f"{end:.2g}") for end in (left * 1.1, right / 1.1)]
     levels = [bottom + step * at for at in range(round((top - bottom) / step) + 1)]
     return {
-        "x_ticks": [(x(tick), f"{tick:,g}") for tick in ticks[:: math.ceil(len(ticks) / 5)]],
+        "x_ticks": [(x(tick), f"{tick:,.10g}") for tick in ticks[:: math.ceil(len(ticks) / 5)]],
         "y_ticks": [(y(level), number(level, name)) for level in levels],
         # The best is drawn last, on top.
         "points": [

@@ -39,7 +39,11 @@ def cells(result: Json, keys: dict[str, str]) -> list[str]:
 
 
 def label(result: Json, keys: dict[str, str]) -> str:
-    return ", ".join(f"{keys[key]}={value_text(value)}" for key, value in result["settings"].items())
+    return ", ".join(named(keys[key], value_text(value)) for key, value in result["settings"].items())
+
+
+def named(heading: str, text: str) -> str:
+    return f"{heading}=({text})" if "=" in text else f"{heading}={text}"
 
 
 def finding(sweep: Json) -> str:

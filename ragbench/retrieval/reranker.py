@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ragbench.errors import RagbenchError
 from ragbench.model import Json, Query
@@ -20,6 +21,11 @@ class RerankerSettings(LocalModelSettings):
     depth: int = Field(
         30, ge=1, le=10**9, description="How many passages it reorders. The rest follow as they were."
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _allow_a_bare_model(cls, given: Any) -> Any:
+        return {"model": given} if isinstance(given, str) else given
 
 
 class Reranker:

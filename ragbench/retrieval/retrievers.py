@@ -20,6 +20,15 @@ def _default_pair() -> list["RetrieverSettings"]:
     return [Bm25(), Dense()]
 
 
+def _spelled_out(part: Any) -> Any:
+    """A part may be written as `retrieval.retriever` may: a type's name, a function, or keys with no type."""
+    if callable(part) or isinstance(part, str):
+        part = {"type": part} if isinstance(part, str) and ":" not in part else {"call": part}
+    if not isinstance(part, dict):
+        return part
+    return {"type": "python" if "call" in part else "http" if "url" in part else "bm25", **part}
+
+
 class Hybrid(Settings):
     """Fuses the rankings of any retrievers."""
 
@@ -38,12 +47,8 @@ class Hybrid(Settings):
 
     @field_validator("retrievers", mode="before")
     @classmethod
-    def _allow_bare_types(cls, given: Any) -> Any:
-        return (
-            [{"type": each} if isinstance(each, str) else each for each in given]
-            if isinstance(given, list)
-            else given
-        )
+    def _allow_short_forms(cls, given: Any) -> Any:
+        return list(map(_spelled_out, given)) if isinstance(given, list) else given
 
     @model_validator(mode="after")
     def _one_weight_each(self) -> Self:

@@ -51,6 +51,8 @@ class Source:
         if isinstance(item, int):
             return self.chunks.id(item)
         passage = self.passage(item, None)
+        if passage.id is None and passage.doc is None:  # a bare string may be another retriever's id
+            return passage.text
         if passage.id is None:
             return passage.doc, passage.start, passage.end, passage.text
         # A document's id may stand on each of its chunks.

@@ -78,3 +78,10 @@ def test_a_recorded_ranking_with_gaps_is_refused():
     )
     with pytest.raises(RagbenchError, match="line 1: this ranking has gaps"):
         Search(ANIMALS, "a", retriever={"type": "recorded", "path": "out.jsonl"})
+
+
+def test_parts_take_the_short_forms_and_a_bare_string_is_the_passage_of_that_id():
+    parts = [lambda question, k: ["x", "y"], {"call": lambda question, k: [{"id": "y"}, {"id": "z"}]}]
+    found = Search({}, "cat", retriever={"type": "hybrid", "retrievers": parts})
+    assert [passage.id or passage.text for passage in found.replies[0].contexts] == ["y", "x", "z"]
+    assert found.scores[0] == pytest.approx(1 / 61 + 1 / 62)

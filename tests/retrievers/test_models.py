@@ -102,7 +102,7 @@ def test_the_reranker_orders_the_top_as_the_cross_encoder_does(models, name):
 
 def test_an_embedder_is_no_reranker(models):
     with pytest.raises(RagbenchError, match="is not a cross-encoder"):
-        Search(ANIMALS, "cat", reranker={"model": str(models / "bare")})
+        Search(ANIMALS, "cat", reranker=str(models / "bare"))
 
 
 @pytest.mark.parametrize(("name", "precision"), [("bare", "int8"), ("relu", "bfloat16")])

@@ -301,6 +301,29 @@ def test_a_swept_type_keeps_the_settings_that_the_config_gives_it(key, given):
     }
 
 
+@pytest.mark.parametrize(
+    ("parts", "key"), [({}, "k1"), ({"retrievers": ["bm25", "bm25-okapi"]}, "retrievers.0.k1")]
+)
+def test_a_key_reaches_a_part_of_a_hybrid(parts, key):
+    retriever = {"type": "hybrid", "weights": [1, 0], **parts}
+    sweep = ragbench.sweep(config({f"retrieval.retriever.{key}": [2]}, retrieval={"retriever": retriever}))
+    winner = yaml.safe_load(Path(sweep.winner).read_text("utf-8"))
+    assert winner["retrieval"]["retriever"]["retrievers"][0] == {"type": "bm25", "k1": 2}
+
+
+def test_a_block_swept_to_null_stays_away():
+    grid = {"generation": [None, {}], "generation.generator.type": ["extractive"]}
+    results = ragbench.sweep(config(grid, cases=CASES[:2], retrieval={"chunker": {"size": 40}})).results
+    assert sorted("correctness" in each["metrics"] for each in results) == [False, True]
+
+
+def test_labels_that_name_whole_documents_are_said_to_favour_small_chunks():
+    grid = {"retrieval.chunker.size": [40, 900]}
+    by_id = [CASES[0] | {"gold": ["d0"]}]
+    assert "favours small chunks" in ragbench.sweep(config(grid, cases=by_id)).rank_by_reason
+    assert "favours small chunks" not in ragbench.sweep(config(grid, cases=CASES[:1])).rank_by_reason
+
+
 def test_a_function_is_swept_by_its_name():
     Path("mine.py").write_text("def search(question, k):\n    return []\n", "utf-8")
     sweep = ragbench.sweep(config({"retrieval.retriever": ["mine:search", "bm25"]}))
