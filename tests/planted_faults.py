@@ -38,10 +38,14 @@ def search(question, k, corpus, fault=None):
     return [set_fields(passage) for passage in window]
 
 
+@cache
+def _extract(question, texts):
+    return Extractive().answer(Query("", question), [Passage(text=text) for text in texts]).answer
+
+
 def answer(question, passages, fault=None, reads=None):
     """`reads` stands for a model that overlooks later passages."""
-    window = [Passage(text=passage["text"]) for passage in passages[:reads]]
-    text = Extractive().answer(Query("", question), window).answer
+    text = _extract(question, tuple(passage["text"] for passage in passages[:reads]))
     unlucky = random.Random(question).random() < 0.3
     if fault == "abstains" and unlucky:
         return ABSTENTION

@@ -145,6 +145,11 @@ def _differences(old: Any, new: Any, key: str = "") -> Iterator[tuple[str, Any, 
         yield from _differences(old.get(name), new.get(name), f"{key}.{name}" if key else name)
 
 
+def deciding_graders(graders: Json) -> Json:
+    """What, of a manifest's graders, decides a verdict."""
+    return {name: (grader["fingerprint"], grader["may_decide"]) for name, grader in graders.items()}
+
+
 def texts_in(value: Any) -> Iterator[str]:
     """Every string among a JSON value's leaves."""
     if isinstance(value, str):

@@ -84,7 +84,7 @@ def _slices(pairing: Pairing, regressions: list[Json], fixes: list[Json]) -> lis
     """The change in each slice's pass rate, largest drop first."""
     members: defaultdict[str, list[Pair]] = defaultdict(list)
     for pair in pairing.pairs:
-        if pair.delta is not None and pair.candidate.get("weight", 1) > 0:
+        if pair.delta is not None:
             for name in dict.fromkeys(as_list(pair.candidate.get("slice"))):
                 members[name].append(pair)
     changes = {name: pairing.change_in(PASS_RATE, pairs) for name, pairs in members.items()}

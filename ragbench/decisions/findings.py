@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from ragbench.decisions.pairs import Pair, Pairing, design_of
+from ragbench.decisions.pairs import Pair, Pairing, design_of, repeats_of
 from ragbench.decisions.stage import Diagnosis, gold_fate
 from ragbench.errors import counted
 from ragbench.metrics import metric
@@ -40,12 +40,14 @@ def find_stages(
         stage: _by_cases(stage, pairing.pairs, diagnoses, flaky)
         for stage in ("error", "retrieval", "generation", "context")
     }
-    pairs = [pair for pair in pairing.pairs if not pair.has_error]
-    same = [pair for pair in pairs if pair.same_window]
-    other = [pair for pair in pairs if not pair.same_window]
+    searched = [pair for pair in pairing.pairs if pair.searched]
+    same = [pair for pair in searched if pair.same_window and not pair.has_error]
+    other = [pair for pair in searched if not pair.same_window and not pair.has_error]
     answers = [name for name in names if metric(name).stage in ("generation", "checks")]
     ranking = [name for name in names if metric(name).stage == "retrieval"]
-    _by_metrics(findings["retrieval"], pairing, ranking, other or same)
+    _by_metrics(
+        findings["retrieval"], pairing, ranking, [p for p in searched if not p.same_window] or searched
+    )
     _by_metrics(findings["generation"], pairing, answers, same)
     if all(finding.verdict == "unchanged" or finding.evidence for finding in findings.values()):
         _by_metrics(
@@ -59,11 +61,10 @@ def _by_cases(stage: str, pairs: Sequence[Pair], diagnoses: dict[str, Diagnosis]
     moves: dict[bool, list[tuple[Pair, float]]] = {True: [], False: []}
     for pair in pairs:
         laid_here = pair.id in diagnoses and diagnoses[pair.id].stage == stage
-        # Gold counts for retrieval even where the case failed before, or passes still.
-        gold_flip = pair.gold_flip if stage == "retrieval" and not pair.has_error else 0
-        if gold_flip or laid_here:
-            moves[pair.answerable].append((pair, gold_flip or pair.delta or 0))
-            if (flip := gold_flip or pair.flip) and not (laid_here and pair.id in flaky):
+        own_flip = _own_flip(stage, pair)
+        if own_flip or laid_here:
+            moves[pair.answerable].append((pair, own_flip or pair.delta or 0))
+            if (flip := own_flip or pair.flip) and not (laid_here and pair.id in flaky):
                 (finding.losses if flip < 0 else finding.wins).append(pair)
     # A broken system abstains more, which passes unanswerable cases. That must not offset the breakage.
     answerable, unanswerable = (_trend(moves[kind]) for kind in (True, False))
@@ -80,6 +81,18 @@ def _by_cases(stage: str, pairs: Sequence[Pair], diagnoses: dict[str, Diagnosis]
     if finding.verdict in (answerable, unanswerable) and 2 * len(firm) < moved:
         finding.evidence = f"{fell:,} cases pass less often, and {rose:,} more often"
     return finding
+
+
+def _own_flip(stage: str, pair: Pair) -> int:
+    """Gold and errors count for their stage even where the case failed before, or passes still."""
+    if stage == "retrieval":
+        return pair.gold_flip if pair.searched else 0
+    return pair.error_flip if stage == "error" and not _errs_at_times(pair) else 0
+
+
+def _errs_at_times(pair: Pair) -> bool:
+    cases = (pair.base, pair.candidate) if pair.error_flip else ()
+    return any(len({repeat["outcome"] == "error" for repeat in repeats_of(case)}) > 1 for case in cases)
 
 
 def _trend(moves: list[tuple[Pair, float]]) -> Verdict | None:

@@ -98,9 +98,9 @@ def _undecided(
 
 
 def _detectable(deltas: Sample) -> Json | None:
-    if not deltas:
+    """None where even a drop in every case might be missed."""
+    if not deltas or (power := sensitivity(deltas)).drop >= 1:
         return None
-    power = sensitivity(deltas)
     smaller = power.drop / 2
     return {
         "drop": power.drop,

@@ -89,21 +89,26 @@ def _against(others: list[Pair], deed: str) -> str:
 def _unchanged(pairing: Pairing, findings: dict[str, Finding]) -> Iterator[str]:
     """What can be said of the other stages. Unsettled cases may belong to either, which clears neither."""
     unsettled = findings["context"].verdict != "unchanged"
-    pairs = [pair for pair in pairing.pairs if not pair.has_error]
-    kept = sum(bool(pair.base["gold_present"] and pair.candidate["gold_present"]) for pair in pairs)
-    if pairs and findings["retrieval"].verdict == "unchanged":
-        if not any(pair.has_windows for pair in pairs):
-            yield "retrieval was not recorded"
-        elif all(pair.same_window for pair in pairs) or (kept and not unsettled):
-            yield "retrieval is unchanged"
-        else:
-            yield "no case lost its gold" if kept else "no gold measures retrieval"
-    if (
-        findings["generation"].verdict == "unchanged"
-        and not unsettled
-        and any("answer" in pair.candidate for pair in pairs)
-    ):
-        if findings["retrieval"].verdict == "improved" or not findings["retrieval"].gold_fates:
+    retrieval = findings["retrieval"]
+    searched = [pair for pair in pairing.pairs if pair.searched]
+    if searched and retrieval.verdict == "unchanged":
+        yield _retrieval_unchanged(searched, unsettled)
+    answered = [pair for pair in searched if not pair.has_error and "answer" in pair.candidate]
+    if answered and findings["generation"].verdict == "unchanged" and not unsettled:
+        if retrieval.verdict == "improved" or not retrieval.gold_fates:
             yield "generation is unchanged"
-        elif kept:
+        elif kept := sum(map(_kept_gold, answered)):
             yield f"generation is unchanged on the {kept:,} that kept it"
+
+
+def _retrieval_unchanged(pairs: list[Pair], unsettled: bool) -> str:
+    if not any(pair.has_windows for pair in pairs):
+        return "retrieval was not recorded"
+    kept = any(map(_kept_gold, pairs))
+    if all(pair.same_window for pair in pairs) or (kept and not unsettled):
+        return "retrieval is unchanged"
+    return "no case lost its gold" if kept else "no gold measures retrieval"
+
+
+def _kept_gold(pair: Pair) -> bool:
+    return bool(pair.base["gold_present"] and pair.candidate["gold_present"])

@@ -16,7 +16,7 @@ from ragbench.stats.paired import Delta, paired_delta, percentile_delta
 from ragbench.stats.sample import Sample, sample_of
 
 # Most of a saved case's size. Only the few cases that are shown or replayed are read again in full.
-_BULKY = ("details", "reasons", "faults", "hits", "gold_marks", "prompt", "metadata", "controls")
+_BULKY = ("contexts", "details", "reasons", "faults", "hits", "gold_marks", "prompt", "metadata", "controls")
 _OF_THE_ANSWER = ("answer", "error", "errors", "latency_ms", "cost", "repeats", "pass_share")
 _NO_WINDOW = (None, None)
 
@@ -24,7 +24,7 @@ _NO_WINDOW = (None, None)
 class Pair:
     """One case in both runs."""
 
-    __slots__ = ("base", "candidate", "delta", "flip", "gold_flip", "id")
+    __slots__ = ("base", "candidate", "delta", "error_flip", "flip", "gold_flip", "id")
 
     def __init__(self, base: Json, candidate: Json) -> None:
         self.id: str = candidate["id"]
@@ -34,6 +34,7 @@ class Pair:
         self.delta = None if before is None or after is None else after - before
         # Each is -1 where the case had it and has it no longer, 1 for the reverse, else 0.
         self.flip = _moved(base["passed"], candidate["passed"])
+        self.error_flip = _moved(base.get("outcome") != "error", candidate.get("outcome") != "error")
         self.gold_flip = _moved(base.get("gold_present"), candidate.get("gold_present"))
 
     @property
@@ -43,6 +44,11 @@ class Pair:
     @property
     def has_error(self) -> bool:
         return "error" in (self.base["outcome"], self.candidate["outcome"])
+
+    @property
+    def searched(self) -> bool:
+        """False where a run failed before it had a ranking. A generator's error leaves one to compare."""
+        return not (self.base["failed_early"] or self.candidate["failed_early"])
 
     @property
     def has_windows(self) -> bool:
@@ -138,6 +144,10 @@ def sample_over(cases: Sequence[Json], values: Sequence[float | None]) -> Sample
     return sample_of([value for value in values if value is not None], *design_of(kept))
 
 
+def window_of(case: Json) -> list[Json]:
+    return case.get("contexts", [])[: case.get("window")]
+
+
 def repeats_of(case: Json) -> list[Json]:
     return case.get("repeats") or [case]
 
@@ -157,10 +167,11 @@ def _without_answer(case: Json) -> Json:
 
 
 def _slim(case: Json) -> Json:
-    """The case without its bulk. `shown` stands for the window: its ids, and a hash of its text if known."""
-    window = case.pop("contexts", [])[: case.get("window")]
+    """The case without its bulk. `shown` holds hashes of the window's places and, if known, of its text."""
+    window = window_of(case)
+    case["failed_early"] = case["outcome"] == "error" and "contexts" not in case
     texts = [passage.get("text") for passage in window]
-    ids = [passage.get("id") or passage.get("doc") or passage.get("text") for passage in window]
+    ids = [(p.get("id") or p.get("doc") or p.get("text"), p.get("start"), p.get("end")) for p in window]
     case["shown"] = (
         (hash(tuple(ids)), None if None in texts else hash(tuple(texts))) if window else _NO_WINDOW
     )

@@ -31,11 +31,12 @@ class Replays:
         self._systems: dict[str, SavedSystem] = {}
 
     def find_flaky(self, allowed: int) -> set[str]:
-        pairing = self._pairing
-        sides = [
-            side for side in _SIDES if self._calls and _may_vary(getattr(pairing, side).summary["manifest"])
-        ]
-        found = confirm(pairing.pairs, {side: self._rerun(side) for side in sides}, allowed)
+        pairs = self._pairing.pairs
+        manifests = {side: getattr(self._pairing, side).summary["manifest"] for side in _SIDES}
+        sides = [side for side in _SIDES if self._calls and _may_vary(manifests[side])]
+        found = confirm(pairs, {side: self._rerun(side) for side in sides}, allowed)
+        if not all(manifest["system"] for manifest in manifests.values()) and any(p.flip for p in pairs):
+            self._workspace.note("Recorded outputs cannot be run again, so their saved verdicts stand.")
         for note in _rerun_notes(found):
             self._workspace.note(note)
         return found.flaky
@@ -122,7 +123,7 @@ def _verdicts(cases: list[Json], saved: list[Json]) -> list[bool | None]:
 
 def _may_vary(manifest: Json) -> bool:
     parts = [manifest["settings"].get(key) for key in ("retrieval", "generation", "system")]
-    return not manifest["system"] or not _MAY_VARY.isdisjoint(texts_in(parts))
+    return bool(manifest["system"]) and not _MAY_VARY.isdisjoint(texts_in(parts))
 
 
 def _clause(error: RagbenchError) -> str:
@@ -133,8 +134,15 @@ def _rerun_notes(found: Confirmation) -> Iterator[str]:
     if found.rerun:
         rest = f" Enough were confirmed, so {found.not_rerun:,} more were not." if found.not_rerun else ""
         yield f"Run again, up to {RERUNS} times: {counted(len(found.rerun), 'changed case')}.{rest}"
-    for side, ids in found.unreproduced.items():
-        yield (
-            f"No rerun of the {side} gave its saved verdict on {some_of(ids)}. It may have changed since it "
-            "was run, so the saved verdicts stand. If it varies by chance, set repeats: 3."
-        )
+    flaky = found.flaky
+    for side, pairs in found.contradicted.items():
+        if ids := [pair.id for pair in pairs if pair.id not in flaky]:
+            yield (
+                f"No rerun of the {side} gave its saved verdict on {some_of(ids)}. It may have changed since "
+                "it was run, so the saved verdicts stand. If it varies by chance, set repeats: 3."
+            )
+        if ids := [pair.id for pair in pairs if pair.id in flaky and pair.id not in found.wavering]:
+            yield (
+                f"No rerun of the {side} gave its saved verdict on {some_of(ids)}, so they count as flaky. "
+                "If it has changed since it was run, pass --no-calls."
+            )

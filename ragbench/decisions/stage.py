@@ -38,7 +38,8 @@ def diagnose(pair: Pair, direction: float) -> Diagnosis:
         fate = gold_fate(worse)
         return Diagnosis("retrieval", f"the gold is {GOLD_FATES[fate]}", fate)
     if pair.same_window:
-        return Diagnosis("generation", f"the same window, and {_symptom(worse, direction)}")
+        window = "the same window" if pair.has_windows else "no window in either run"
+        return Diagnosis("generation", f"{window}, and {_symptom(worse, direction)}")
     return Diagnosis("context", f"another window, and {_symptom(worse, direction)}")
 
 
@@ -79,6 +80,10 @@ def _symptom(failing: Json, direction: float) -> str:
         fault = "answers what is unanswerable"
     elif failing["scores"].get("abstention") == 1 and failing.get("answerable", True):
         fault = "abstains"
+    elif failing["outcome"] == "from_memory":
+        fault = "answers from memory"
+    elif failing["outcome"] in ("generation_failure", "retrieval_failure"):
+        fault = "gives a wrong answer"
     else:
         fault = f"fails on {', '.join(failing.get('failed_on') or ['some repeats'])}"
     return f"it {'now' if direction < 0 else 'no longer'} {fault}"

@@ -7,7 +7,7 @@ from functools import cached_property
 from ragbench.apps.caller import Caller
 from ragbench.config import Config, load_config
 from ragbench.decisions.calibrations import load_calibrations
-from ragbench.decisions.comparable import texts_in
+from ragbench.decisions.comparable import deciding_graders, texts_in
 from ragbench.errors import RagbenchError
 from ragbench.formats.run_folder import SavedRun
 from ragbench.model import Corpus, Json, Row
@@ -57,7 +57,7 @@ class SavedSystem:
         experiment.inputs = Inputs(self._corpus(config, workspace), list(self.rows.values()), None)
         self._check_identity(generator=experiment.generator)
         panel = experiment.evaluation.panel
-        if _fingerprints(panel.manifest() if panel else {}) != _fingerprints(self._manifest["graders"]):
+        if deciding_graders(panel.manifest() if panel else {}) != deciding_graders(self._manifest["graders"]):
             raise RagbenchError("its graders have changed since")
         return experiment
 
@@ -77,7 +77,3 @@ class SavedSystem:
         for role, part in parts.items():
             if part and not set(texts_in(part.identity)) <= set(texts_in(self._manifest["system"].get(role))):
                 raise RagbenchError(f"its {role} has changed since")
-
-
-def _fingerprints(graders: Json) -> Json:
-    return {name: (grader["fingerprint"], grader["may_decide"]) for name, grader in graders.items()}

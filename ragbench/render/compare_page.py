@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
+from ragbench.decisions.pairs import window_of
 from ragbench.model import Json, as_list
 from ragbench.render import compare_view
 from ragbench.render.highlight import Piece, answer_pieces, passage_pieces
@@ -60,8 +61,8 @@ def _of_every_stage(changes: list[Json], most: int) -> list[Json]:
 
 
 def _side(case: Json, other: Json | None, only_here: str) -> Side:
-    window = _window(case)
-    elsewhere = [_content(passage) for passage in _window(other or case)]
+    window = window_of(case)
+    elsewhere = [_content(passage) for passage in window_of(other or case)]
     passages = []
     for index, passage in enumerate(window[:_MOST_PASSAGES]):
         content = _content(passage)
@@ -75,10 +76,6 @@ def _side(case: Json, other: Json | None, only_here: str) -> Side:
         label = passage.get("id") or passage.get("doc") or ""
         passages.append(ShownPassage(label, passage_pieces(case, index), note))
     return Side(case, answer_pieces(case), passages, len(window))
-
-
-def _window(case: Json) -> list[Json]:
-    return case.get("contexts", [])[: case.get("window")]
 
 
 def _content(passage: Json) -> str | None:

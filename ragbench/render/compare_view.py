@@ -49,6 +49,8 @@ def closing(result: Json) -> list[str]:
             f"With {counted(power['cases'], 'case')}, a drop of {drop} in the pass rate is detected four "
             f"times in five. One of {smaller} would take about {power['cases_needed']:,} cases."
         )
+    elif "detectable" in result and result["metrics"]["pass_rate"]["n"]:
+        sentences.append("There are too few independent cases to detect a drop in the pass rate reliably.")
     return sentences + result["notes"]
 
 
@@ -103,7 +105,12 @@ def stages(result: Json) -> Table:
 
 def gold_fates(result: Json) -> Table:
     lines = [Line([GOLD_FATES[fate], f"{count:,}"]) for fate, count in result["gold_fates"].items()]
-    return Table("Where the lost gold went", ["The gold is", "Cases"], lines, range(1, 2))
+    return Table(
+        "Where the lost gold went, whether or not the case regressed",
+        ["The gold is", "Cases"],
+        lines,
+        range(1, 2),
+    )
 
 
 def metrics(result: Json) -> Table:

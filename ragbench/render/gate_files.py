@@ -9,6 +9,7 @@ from ragbench.render.junit import junit_xml
 # Keeps the whole well under the 65,536 characters of a GitHub comment.
 _MOST_LINES = 20
 
+_CONTROL_CODES = r"[\x00-\x1f\x7f-\x9f]"
 _MARKUP = r"[\\`*\[\]<>&|~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\."
 # GitHub finds mentions and issue numbers after Markdown's escapes are gone.
 _REFERENCES = r"(?<![A-Za-z0-9])@(?=\w)|#(?=\d)"
@@ -44,5 +45,6 @@ def _cells(line: compare_view.Line) -> list[str]:
 
 def _text(text: str) -> str:
     """Users' text on one line, in which nothing becomes markup, a link or a mention."""
-    escaped = re.sub(_MARKUP, r"\\\g<0>", " ".join(text.split()))
+    line = re.sub(_CONTROL_CODES, "\ufffd", " ".join(text.split()))
+    escaped = re.sub(_MARKUP, r"\\\g<0>", line)
     return re.sub(_REFERENCES, "\\g<0>\u2060", escaped)

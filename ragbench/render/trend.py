@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from ragbench.decisions.comparable import system_differences
+from ragbench.decisions.comparable import deciding_graders, system_differences
 from ragbench.errors import counted
 from ragbench.metrics import metric
 from ragbench.model import Estimate, Json
@@ -97,10 +97,7 @@ def _changes(summaries: list[Json]) -> list[list[str]]:
 
 
 def _yardstick(manifest: Json) -> Json:
-    graders = {
-        name: (grader["fingerprint"], grader["may_decide"]) for name, grader in manifest["graders"].items()
-    }
-    return {"cases or labels": manifest["data"]["labels"], "graders": graders}
+    return {"cases or labels": manifest["data"]["labels"], "graders": deciding_graders(manifest["graders"])}
 
 
 def _estimates(summaries: list[Json], name: str) -> list[Estimate | None]:

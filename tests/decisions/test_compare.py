@@ -38,7 +38,7 @@ def test_lost_gold_is_laid_at_retrieval():
 def test_each_changed_case_gets_the_first_stage_that_matches():
     padded = [document(3), document(40)]
     bad = [missed(0, error="timed out"), missed(1), wrong(2), wrong(3, contexts=padded)]
-    good, broken = scored("a"), scored("b", changed=bad)
+    good, broken = scored("a", 5), scored("b", 5, bad)
     expected = {"q0": "error", "q1": "retrieval", "q2": "generation", "q3": "context"}
     assert stages(ragbench.compare(good, broken).regressions) == expected
     assert stages(ragbench.compare(broken, good).fixes) == expected
@@ -53,7 +53,7 @@ def test_a_window_differs_by_its_text_and_order_and_not_by_what_lies_past_it():
         wrong(2, contexts=[document(2), document(51)], window=1),
         wrong(3, contexts=[document(3), {**second, "id": "renamed", "score": 0.2}]),
     ]
-    result = ragbench.compare(scored("a", changed=base), scored("b", changed=candidate))
+    result = ragbench.compare(scored("a", 0, base), scored("b", 0, candidate))
     assert stages(result.regressions) == {
         "q0": "context",
         "q1": "context",
@@ -63,9 +63,40 @@ def test_a_window_differs_by_its_text_and_order_and_not_by_what_lies_past_it():
     assert any("recorded elsewhere" in note and "swapped" in note for note in result.notes)
 
 
+def test_windows_without_text_differ_by_their_offsets():
+    def run(name, make, start):
+        return scored(name, 0, [make(0, contexts=[{"doc": "d0", "start": start, "end": start + 50}])])
+
+    assert stages(ragbench.compare(run("a", right, 0), run("b", wrong, 50)).regressions) == {"q0": "context"}
+
+
+def test_new_errors_are_named_even_on_cases_that_failed_before():
+    base = scored("a", 10, map(wrong, range(8)))
+    result = ragbench.compare(base, scored("b", 10, [wrong(n, error="timed out") for n in range(8)]))
+    assert result.regressions == []
+    assert result.headline.startswith("reliability regressed: 8 cases now end in an error")
+
+
+@pytest.mark.parametrize(("contexts", "retrieval"), [([], "regressed"), (None, "unchanged")])
+def test_an_error_does_not_hide_the_gold_that_its_ranking_lost(contexts, retrieval):
+    failing = [missed(n, contexts=contexts, error="no passages") for n in range(3)]
+    result = ragbench.compare(scored("a", 10), scored("b", 10, failing))
+    assert set(stages(result.regressions).values()) == {"error"}
+    assert (result.stages["error"], result.stages["retrieval"]) == ("regressed", retrieval)
+
+
+def test_a_reason_says_what_the_answer_does():
+    def reason(name, **fields):
+        runs = scored(name, 0, [right(0, **fields)]), scored(f"{name}2", 0, [wrong(0, **fields)])
+        return ragbench.compare(*runs).regressions[0]["reason"]
+
+    assert reason("a") == "the same window, and it now gives a wrong answer"
+    assert reason("b", contexts=None).startswith("no window in either run")
+
+
 def test_unsettled_cases_clear_neither_stage():
     padded = [wrong(n, contexts=[document(n), document(50)]) for n in range(3)]
-    headline = ragbench.compare(scored("a"), scored("b", changed=padded)).headline
+    headline = ragbench.compare(scored("a", 5), scored("b", 5, padded)).headline
     assert headline.endswith("3 cases now fail; no case lost its gold")
 
 
@@ -117,13 +148,13 @@ def test_weights_and_groups_reach_the_deltas():
 
 
 def test_added_and_removed_cases_leave_the_others_comparable():
-    result = ragbench.compare(scored("a", 60), scored("b", 58, [wrong(70)]))
-    assert (result.paired, result.only_in_base, result.only_in_candidate) == (58, ["q58", "q59"], ["q70"])
+    result = ragbench.compare(scored("a", 10), scored("b", 8, [wrong(70)]))
+    assert (result.paired, result.only_in_base, result.only_in_candidate) == (8, ["q8", "q9"], ["q70"])
     assert result.headline.endswith("2 cases of the base are missing")
 
 
 def test_a_changed_model_snapshot_is_a_change_to_the_system():
-    base, candidate = (scored(name, changed=[right(0, model=name)]) for name in ("m-01", "m-02"))
+    base, candidate = (scored(name, 0, [right(0, model=name)]) for name in ("m-01", "m-02"))
     assert ragbench.compare(base, candidate).differences == [
         {"key": "models", "base": ["m-01"], "candidate": ["m-02"]}
     ]
@@ -230,19 +261,19 @@ def assert_refused_until_rescored(base, candidate, named):
 
 
 def test_labels_that_differ_only_in_form_are_the_same():
-    base = scored("a", changed=[right(0, gold=["d0", "d1"], slice="old")])
-    candidate = scored("b", changed=[right(0, gold=["d1", "d0"], reference=["word0x"], slice="new")])
-    assert ragbench.compare(base, candidate).paired == 60
+    base = scored("a", 2, [right(0, gold=["d0", "d1"], slice="old")])
+    candidate = scored("b", 2, [right(0, gold=["d1", "d0"], reference=["word0x"], slice="new")])
+    assert ragbench.compare(base, candidate).paired == 2
 
 
 def test_an_output_that_the_base_never_recorded_is_no_fix():
-    cases = write_jsonl("cases.jsonl", map(case, range(60)))
-    result = ragbench.compare(scored("a", 55, cases=cases), scored("b", 60, cases=cases))
+    cases = write_jsonl("cases.jsonl", map(case, range(10)))
+    result = ragbench.compare(scored("a", 5, cases=cases), scored("b", 10, cases=cases))
     assert (result.fixes, len(result.only_in_candidate)) == ([], 5)
 
 
 def test_the_command_prints_the_headline_first_and_the_same_json_each_time():
-    scored("a"), scored("b", changed=[missed(0)])
+    scored("a", 5), scored("b", 5, [missed(0)])
     assert cli("compare", "a", "b").stdout.startswith("Retrieval regressed: 1 case lost its gold")
     printed = cli("compare", "a", "b", "--json", "--no-calls", "--html", "page.html")
     assert (printed.returncode, json.loads(printed.stdout)) == (0, ragbench.compare("a", "b", calls=False))

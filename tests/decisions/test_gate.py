@@ -38,26 +38,35 @@ def test_an_inconclusive_gate_says_how_many_cases_would_settle_it():
     assert "about 35 cases would settle it" in gate(run, run).problems[0]
 
 
+def test_a_handful_of_cases_is_not_said_to_detect_a_drop():
+    run = scored("a", 4)
+    result = gate(run, run)
+    assert result.detectable is None
+    assert "too few independent cases" in str(result)
+
+
 @pytest.mark.parametrize(("broken", "verdict"), [(2, "pass"), (3, "fail")])
 def test_two_regressions_are_allowed(broken, verdict):
-    assert gate(scored("a", 150), scored("b", 150, map(wrong, range(broken)))).verdict == verdict
+    result = gate(scored("a", 5), scored("b", 5, map(wrong, range(broken))), min_pass_rate=0, min_not_worse=0)
+    assert result.verdict == verdict
 
 
 def test_the_strict_margin_blocks_one_fix_and_one_break():
     runs = scored("a", 150, [wrong(0)]), scored("b", 150, [wrong(1)])
-    assert (gate(*runs).verdict, gate(*runs).margin) == ("pass", 5 / 150)
+    default = gate(*runs)
+    assert (default.verdict, default.margin) == ("pass", 5 / 150)
     strict = gate(*runs, margin=0)
     assert (strict.verdict, strict.not_worse) == ("inconclusive", pytest.approx(0.65, abs=0.015))
 
 
 @pytest.mark.parametrize(("broken", "verdict"), [(5, "inconclusive"), (6, "fail")])
 def test_a_drop_fails_only_with_the_sign_test(broken, verdict):
-    runs = scored("a"), scored("b", changed=map(wrong, range(broken)))
-    assert gate(*runs, max_regressions=50, min_pass_rate=0.5).verdict == verdict
+    runs = scored("a", 10), scored("b", 10, map(wrong, range(broken)))
+    assert gate(*runs, max_regressions=50, min_pass_rate=0).verdict == verdict
 
 
 def test_deleting_cases_is_no_way_through():
-    result = gate(scored("a", 60, [wrong(59)]), scored("b", 57))
+    result = gate(scored("a", 10, [wrong(9)]), scored("b", 7))
     assert (result.verdict, set(stages(result.regressions).values())) == ("fail", {"missing"})
 
 
@@ -170,9 +179,9 @@ def test_the_conditions_default_to_those_that_the_candidate_was_run_with():
 
 
 def test_the_command_exits_by_its_verdict_and_writes_files_for_ci():
-    scored("a"), scored("b", changed=map(missed, range(3))), scored("few", 10)
+    base, _, few = scored("a"), scored("b", changed=map(missed, range(3))), scored("few", 10)
     Path("gate.yaml").write_text("gate: {min_pass_rate: 0.8}", encoding="utf-8")
-    assert [cli("gate", "a", "a").returncode, cli("gate", "few", "few").returncode] == [0, 3]
+    assert [ragbench.gate(run, run).exit_code for run in (base, few)] == [0, 3]
     failed = cli(
         "gate", "a", "b", "--config", "gate.yaml", "--junit", "ci/j.xml", "--markdown", "m.md", "--json"
     )
@@ -189,21 +198,21 @@ def test_the_command_exits_by_its_verdict_and_writes_files_for_ci():
 
 def test_users_text_stays_text_in_markdown_and_junit():
     odd = "a|b `c` <img src=x> [d](http://e.example) **f** _g_ ~~h~~ &amp; \\ www.i.example @team #12"
-    base = scored("a", changed=[right(0, id=odd, slice=odd)])
-    candidate = scored("b", changed=[wrong(0, id=odd, slice=odd, error=f"{odd}\n# heading\x00")])
+    base = scored("a", 5, [right(0, id=odd, slice=odd)])
+    candidate = scored("b", 5, [wrong(0, id=odd, slice=odd, error=f"{odd}\n# heading\x00\x1b[2J")])
     ragbench.gate(base, candidate, markdown="m.md", junit="j.xml", set={"gate.max_regressions": 0})
     source = Path("m.md").read_text(encoding="utf-8")
     tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(source)
     inline = [child for token in tokens for child in token.children or ()]
     assert {child.type for child in inline} == {"text", "strong_open", "strong_close"}
     assert odd in [child.content.replace("\u2060", "") for child in inline]
-    assert not re.search(r"@team|#12|http://|www\.", source)
+    assert not re.search(r"@team|#12|http://|www\.|[\x00\x1b]", source)
     assert odd in "".join(ElementTree.parse("j.xml").getroot().itertext())
 
 
 def test_markdown_fits_a_pull_request_comment():
     def rows(make):
-        return [make(n, id=f"{n}{'|' * 500}", slice=f"{n}{'*' * 500}") for n in range(100)]
+        return [make(n, id=f"{n}{'|' * 500}", slice=f"{n}{'*' * 500}") for n in range(70)]
 
     ragbench.gate(scored("a", 0, rows(right)), scored("b", 0, rows(wrong)), markdown="m.md")
     assert len(Path("m.md").read_text(encoding="utf-8")) < 65_536

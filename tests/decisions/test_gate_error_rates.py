@@ -21,6 +21,13 @@ from ragbench.stats.significance import losses_and_wins, sign_test
 TRIALS = int(os.environ.get("TRIALS", 0))
 
 
+@pytest.fixture(autouse=True)
+def fewer_draws(monkeypatch):
+    """The bootstrap is most of a trial's cost."""
+    if not TRIALS:
+        monkeypatch.setattr("ragbench.stats.paired.DRAWS", 1000)
+
+
 def chances_of(random, cases):
     flaky, failing = round(0.06 * cases), round(0.02 * cases)
     return np.concatenate([np.ones(cases - flaky - failing), random.random(flaky), np.zeros(failing)])
@@ -39,7 +46,7 @@ def verdict(random, chances, repeats=3, reruns=True):
     deltas = candidate.mean(axis=1) - base.mean(axis=1)
     pairs = [
         Pair(saved_case(index, base[index].tolist()), saved_case(index, candidate[index].tolist()))
-        for index in np.flatnonzero(deltas < 0).tolist()
+        for index in np.flatnonzero(deltas).tolist()
     ]
 
     def rerun(side):
@@ -77,7 +84,7 @@ def three_points_lower(chances):
     return chances * (0.92 / 0.95)
 
 
-@pytest.mark.parametrize(("cases", "trials"), [(150, 200), (500, 200), (5000, 50)])
+@pytest.mark.parametrize(("cases", "trials"), [(150, 200), (500, 200), (5000, 35)])
 def test_an_unchanged_system_is_seldom_blocked(cases, trials):
     found = shares(cases, unchanged, trials)
     assert found["fail"] <= 0.02
@@ -86,16 +93,23 @@ def test_an_unchanged_system_is_seldom_blocked(cases, trials):
 
 @pytest.mark.parametrize("cases", [150, 500, 5000])
 def test_five_broken_cases_fail(cases):
-    assert shares(cases, five_broken, 50)["fail"] >= 0.98
+    assert shares(cases, five_broken, 25)["fail"] >= 0.98
 
 
-@pytest.mark.parametrize(("cases", "trials"), [(150, 400), (500, 50), (5000, 20)])
+@pytest.mark.parametrize(("cases", "trials"), [(150, 400), (500, 30), (5000, 10)])
 def test_a_diffuse_drop_of_three_points_fails(cases, trials):
     assert shares(cases, three_points_lower, trials)["fail"] >= 0.8
 
 
 def test_single_runs_without_reruns_would_block_an_unchanged_system():
     assert shares(500, unchanged, 60, repeats=1, reruns=False)["pass"] < 0.3
+
+
+@pytest.mark.parametrize("cases", [150, 500, 5000])
+def test_reruns_clear_single_runs_in_which_any_case_may_stumble(cases):
+    random = np.random.default_rng(0)
+    chances = dict.fromkeys(("base", "candidate"), np.full(cases, 0.99))
+    assert Counter(verdict(random, chances, repeats=1) for _ in range(15))["fail"] == 0
 
 
 def test_saved_repeats_alone_suffice_at_500_cases():

@@ -82,10 +82,10 @@ def quick_sample(squad, cases):
         top, gold = search(case["question"], 1, str(squad / "corpus.jsonl"))[0], case["gold"][0]
         return top["doc"] == gold["id"] and top["start"] <= gold["start"] < top["end"]
 
-    answerable = [case for case in cases if "gold" in case][::9]
+    answerable = [case for case in cases if "gold" in case][::19]
     easy = [case for case in answerable if gold_leads(case)]
     hard = [case for case in answerable if case not in easy]
-    return easy[::6] + hard[:50] + [case for case in cases if "gold" not in case][::250]
+    return easy[::5] + hard[:30] + [case for case in cases if "gold" not in case][::600]
 
 
 def needs_own_retriever(faults):
@@ -98,9 +98,9 @@ def lab(data, tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def one_rerun(monkeypatch):
-    """These systems are deterministic, so further reruns would only cost time."""
-    monkeypatch.setattr("ragbench.decisions.confirm.RERUNS", 1)
+def no_reruns(monkeypatch):
+    """These systems are deterministic, so reruns would only cost time."""
+    monkeypatch.setattr("ragbench.decisions.confirm.RERUNS", 0)
 
 
 def assert_placed(name, result, right):

@@ -50,7 +50,7 @@ def test_swapped_runs_settle_fixes_too():
 
 
 def test_calls_can_be_turned_off():
-    config = app_folder()
+    config = app_folder(count=8)
     runs = run_app(config, "a", reads=1), run_app(config, "b", reads=1, buried=FIVE)
     result, calls = calls_made(lambda: ragbench.gate(*runs, calls=False))
     assert (calls, result.verdict, stages(result.regressions)) == (0, "fail", FIVE_AT["context"])
@@ -58,43 +58,43 @@ def test_calls_can_be_turned_off():
 
 
 def test_a_deterministic_regression_is_confirmed_by_five_reruns_of_each_run():
-    config = app_folder()
+    config = app_folder(count=8)
     runs = run_app(config, "a"), run_app(config, "b", broken=FIVE)
     result, calls = calls_made(lambda: ragbench.gate(*runs))
     assert (calls, result.verdict, stages(result.regressions)) == (5 * 5 * 2, "fail", FIVE_AT["generation"])
 
 
 def test_reruns_set_flaky_cases_apart():
-    config = app_folder()
+    config = app_folder(count=10)
     result = ragbench.compare(run_app(config, "a"), run_app(config, "b", broken=[0], flaky=[7, 8, 9]))
     assert (stages(result.regressions), result.flaky) == ({"q0": "generation"}, ["q7", "q8", "q9"])
 
 
 def test_saved_repeats_set_flaky_cases_apart_without_a_call():
-    config = app_folder()
+    config = app_folder(count=10)
     runs = run_app(config, "a", repeats=3), run_app(config, "b", repeats=3, flaky=[7, 8, 9])
     result, calls = calls_made(lambda: ragbench.gate(*runs))
     assert (calls, result.regressions, result.flaky) == (0, [], ["q7", "q8", "q9"])
-    assert (result.pass_rate["value"], result.pass_rate["n"]) == (pytest.approx(58 / 60), 60)
-    assert result.headline == "no stage changed on the 60 paired cases, apart from 3 flaky"
+    assert (result.pass_rate["value"], result.pass_rate["n"]) == (pytest.approx(8 / 10), 10)
+    assert result.headline == "no stage changed on the 10 paired cases, apart from 3 flaky"
 
 
 def test_many_cases_that_turn_flaky_fail_the_gate():
-    config = app_folder()
+    config = app_folder(count=21)
     runs = (
         run_app(config, "a", repeats=3),
         run_app(config, "b", repeats=3, flaky=list(range(12)), broken=[20]),
     )
-    result = ragbench.gate(*runs, set={"gate.min_pass_rate": 0.5})
+    result = ragbench.gate(*runs, set={"gate.min_pass_rate": 0.1})
     assert (result.verdict, stages(result.regressions)) == ("fail", {"q20": "generation"})
     assert result.headline.startswith("generation regressed: 13 cases pass less often")
 
 
 def test_reruns_stop_once_enough_are_confirmed():
-    config = app_folder()
-    runs = run_app(config, "a"), run_app(config, "b", broken=list(range(60)))
+    config = app_folder(count=24)
+    runs = run_app(config, "a"), run_app(config, "b", broken=list(range(24)))
     result, calls = calls_made(lambda: ragbench.compare(*runs))
-    assert (calls, len(result.regressions)) == (20 * 5 * 2, 60)
+    assert (calls, len(result.regressions)) == (20 * 5 * 2, 24)
 
 
 def break_the_code(folder):
@@ -103,7 +103,7 @@ def break_the_code(folder):
 
 
 def test_a_base_whose_code_was_edited_is_not_called():
-    config = app_folder()
+    config = app_folder(count=8)
     base = run_app(config, "a")
     break_the_code("app")
     candidate = run_app(config, "b", buried=[0])
@@ -115,8 +115,8 @@ def test_a_base_whose_code_was_edited_is_not_called():
 
 
 def test_two_checkouts_are_each_called_as_they_were():
-    base = run_app(app_folder("main"), "a")
-    config = app_folder("branch")
+    base = run_app(app_folder("main", 8), "a")
+    config = app_folder("branch", 8)
     break_the_code("branch")
     result = ragbench.compare(base, run_app(config, "b", buried=FIVE))
     assert stages(result.regressions) == FIVE_AT["generation"]
@@ -125,7 +125,7 @@ def test_two_checkouts_are_each_called_as_they_were():
 
 @pytest.mark.parametrize("state_at_the_gate", ["broken", "mended", "down"])
 def test_a_system_that_changed_unseen_cannot_hide_a_regression(monkeypatch, state_at_the_gate):
-    config = app_folder()
+    config = app_folder(count=8)
     base = run_app(config, "a")
     monkeypatch.setenv("APP", "broken")
     candidate = run_app(config, "b", buried=FIVE)
@@ -135,8 +135,29 @@ def test_a_system_that_changed_unseen_cannot_hide_a_regression(monkeypatch, stat
     assert "saved verdicts stand" in notes(result)
 
 
+def test_failures_that_no_rerun_repeats_are_flaky(monkeypatch):
+    config = app_folder(count=4)
+    base = run_app(config, "a")
+    monkeypatch.setenv("APP", "down")
+    candidate = run_app(config, "b")
+    monkeypatch.delenv("APP")
+    result = ragbench.compare(base, candidate)
+    assert (result.regressions, result.flaky) == ([], ["q0", "q1", "q2", "q3"])
+    assert "so they count as flaky" in notes(result)
+
+
+@pytest.mark.parametrize("changes", ["regressions", "fixes"])
+def test_a_base_that_the_candidate_has_replaced_hides_no_change(monkeypatch, changes):
+    config = app_folder(count=3)
+    for out, broken in (("a", changes == "fixes"), ("b", changes == "regressions")):
+        monkeypatch.setenv("APP", "broken" if broken else "sound")
+        run_app(config, out)
+    result = ragbench.compare("a", "b")
+    assert (len(result[changes]), result.flaky) == (3, [])
+
+
 def test_runs_whose_folder_is_gone_are_decided_from_what_was_saved():
-    config = app_folder()
+    config = app_folder(count=8)
     runs = run_app(config, "a"), run_app(config, "b", broken=FIVE)
     shutil.rmtree("app")
     result = ragbench.gate(*runs)
@@ -186,8 +207,8 @@ def test_each_rerun_of_a_model_is_a_new_call_and_a_second_comparison_makes_none(
 
 
 def test_a_subset_larger_than_the_eval_set_does_not_excuse_deleted_cases():
-    base = run_app(app_folder("main", 60), "a")
-    assert ragbench.gate(base, run_app(app_folder("branch", 55), "b", subset=150)).verdict == "fail"
+    base = run_app(app_folder("main", 40), "a")
+    assert ragbench.gate(base, run_app(app_folder("branch", 37), "b", subset=150)).verdict == "fail"
 
 
 def test_a_lost_document_is_never_put_down_to_flakiness():

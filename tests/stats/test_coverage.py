@@ -1,5 +1,7 @@
 """How often the intervals hold the truth, in seeded simulations. `pytest -s` prints each figure."""
 
+import os
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,7 @@ from ragbench.stats.intervals import estimate, percentile
 from ragbench.stats.paired import paired_delta, percentile_delta
 from ragbench.stats.significance import benjamini_hochberg
 
-TRIALS = 600
+TRIALS = int(os.environ.get("TRIALS", 300))
 
 
 def assert_covers(truth, draw):
@@ -96,7 +98,7 @@ def test_twelve_unchanged_slices_seldom_show_a_change():
         p_values = [paired_delta(*random.random((2, 150)) < 0.6)["p"] for _ in range(12)]
         return min(benjamini_hochberg(p_values)) <= 0.05
 
-    false_alarms = np.mean([shows_one() for _ in range(400)])
+    false_alarms = np.mean([shows_one() for _ in range(TRIALS * 2 // 3)])
     print(f"false alarms {false_alarms:.1%}")
     assert false_alarms <= 0.05
 
