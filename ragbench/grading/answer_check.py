@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from ragbench.errors import counted, some_of
 from ragbench.grading.citations.attribution import Attribution, has_words
@@ -20,6 +20,8 @@ NO_WINDOW = "no contexts were recorded"
 NO_TEXT = "the window's text was not recorded"
 # Finding the nearest thing reads the whole window, so an answer's later faults go without.
 _MOST_HINTS = 20
+# Faithfulness checks the same row again, and finds its passages already read.
+_reader_of = lru_cache(maxsize=32)(FigureReader)
 
 
 class AnswerCheck:
@@ -33,7 +35,7 @@ class AnswerCheck:
         in_text = sorted(marked + self._bare, key=lambda citation: citation.span)
         self.citations = [*in_text, *map(resolver.of_field, row.citations or [])]
         self.readers = [
-            FigureReader("\n".join(filter(None, (passage.title, passage.text))) if passage.text else "")
+            _reader_of("\n".join(filter(None, (passage.title, passage.text))) if passage.text else "")
             for passage in row.shown
         ]
         self._hints = 0

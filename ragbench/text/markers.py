@@ -210,7 +210,7 @@ def _labelled(text: str) -> Iterator[Marker]:
 
 def _asides(text: str) -> Iterator[Marker]:
     """ "(faq-17)" and "(2)", which cite only if the window has that passage."""
-    for match in _pattern("aside").finditer(text):
+    for match in _pattern("aside").finditer(text) if "(" in text or "（" in text else ():
         yield Marker(*match.span(), "aside", tuple(re.split(", ?", match[1])), sure=False, whole=match[1])
 
 

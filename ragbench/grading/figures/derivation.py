@@ -31,7 +31,6 @@ _CUES = {
     r"|\b(?:rate|times|per|each|out of)\b|anteil|占|倍|비율",
 }
 _RATE = re.compile(r"\b(?:per|each|a (?:day|week|month|year)|pro|je)\b|每")
-_CUE_PATTERNS = {name: re.compile(pattern) for name, pattern in _CUES.items()}
 _REMAINDER = re.compile(
     r"\b(?:other|remaining|rest|leaves|leaving|übrigen|restlichen) $|(?:其余|剩余|나머지) ?$"
 )
@@ -159,8 +158,8 @@ def worded_workings(stated: Figure, before: Sequence[Operand], after: Sequence[O
     words = f"{stated.after[:24]} | {stated.before}"
     cues = {
         name
-        for name, pattern in _CUE_PATTERNS.items()
-        if pattern.search(words) or pattern.search(stated.text + stated.after[:4])
+        for name, pattern in _CUES.items()
+        if re.search(pattern, words) or re.search(pattern, stated.text + stated.after[:4])
     }
     # So many digits do not agree by chance, so the words need not name the operation.
     if significant_digits(stated) >= _BEYOND_CHANCE and not stated.is_year:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -23,6 +23,8 @@ _MOST_COMPARED = 300
 _SAME_BEFORE, _SAME_AFTER = 24, 16
 _SENTENCE_END = re.compile(r"[.!?] |[。\n]")
 
+_Sort = tuple[str, str | None, str | None]
+
 
 @dataclass(frozen=True, slots=True)
 class Support:
@@ -39,6 +41,7 @@ class Evidence:
         self.readers = readers
         self._searches = 0
         self._counts: dict[str, list[Figure]] = {}
+        self._has_sort: dict[_Sort, bool] = {}
 
     @cached_property
     def scales(self) -> set[float]:
@@ -103,10 +106,10 @@ class Evidence:
     def speaks_of(self, stated: Figure) -> bool:
         """Whether the window has a number for the same thing: the same name, unit or counted noun."""
         if stated.unit:
-            is_absent = stated.kind == "name" and not any(
-                stated.unit in reader.lower for reader in self.readers
-            )
-            return not is_absent and (stated.kind, stated.unit, stated.per) in self._units
+            sort = _sort_of(stated)
+            if sort not in self._has_sort:
+                self._has_sort[sort] = self._holds_sort_of(stated)
+            return self._has_sort[sort]
         noun = "".join(nouns_of(stated)[:1] if counts_things(stated) else nouns_of(stated)[-1:])
         if noun not in self._counts:
             self._counts[noun] = list(islice(self._counts_of(noun), _MOST_COMPARED)) if noun else []
@@ -115,6 +118,17 @@ class Evidence:
         # "Two passengers fell ill" is not at odds with "nine passengers were rebooked".
         topic = _topic(stated) - set(content_words(noun))
         return any(len(topic) <= max(2, 3 * len(topic & _topic(count))) for count in self._counts[noun])
+
+    def _holds_sort_of(self, stated: Figure) -> bool:
+        if stated.kind != "name" or len(self._has_sort) > _MOST_SEARCHES:
+            return _sort_of(stated) in self._sorts
+        readers = [reader for reader in self.readers if (stated.unit or "") in reader.lower]
+        # Most names are copied, so their own digits find them.
+        figures = chain(
+            (figure for reader in readers for figure in reader.with_digits(stated.digits)),
+            (figure for reader in readers for figure in reader.in_digits()),
+        )
+        return _sort_of(stated) in map(_sort_of, figures)
 
     def _counts_of(self, noun: str) -> Iterator[Figure]:
         for reader in self.readers:
@@ -146,8 +160,8 @@ class Evidence:
         return [figure for reader in self.readers for figure in reader.figures()]
 
     @cached_property
-    def _units(self) -> set[tuple[str, str | None, str | None]]:
-        return {(figure.kind, figure.unit, figure.per) for figure in self._whole}
+    def _sorts(self) -> set[_Sort]:
+        return set(map(_sort_of, self._whole))
 
     @cached_property
     def _in_digits(self) -> FigureIndex:
@@ -161,15 +175,14 @@ class Evidence:
     def _implied(self) -> FigureIndex:
         return FigureIndex(_offers([reader.implied() for reader in self.readers]))
 
-    def _candidates(self, stated: Figure) -> Iterator[list[Source]]:
+    def _candidates(self, stated: Figure) -> Iterator[Iterable[Source]]:
         """Ever wider choices of sources, the likeliest and cheapest first."""
         digits = stated.digits or max(re.findall(r"\d+", stated.text), key=len, default="")
         digits = f"{stated.value // 60:.0f}:" if stated.kind == "time" else digits
-        self._searches += 1
         if stated.spelled:
             yield self._near(stated, self._in_words)
         elif self._searches <= _MOST_SEARCHES:
-            yield list(_offers([list(reader.with_digits(digits)) for reader in self.readers]))
+            yield _offers(reader.with_digits(digits) for reader in self.readers)
         yield self._near(stated, self._in_digits)
         if not stated.spelled:
             yield self._near(stated, self._in_words)
@@ -188,13 +201,16 @@ class Evidence:
         return sorted(self.scales) if abs(stated.value) > 100 else []
 
     def _support_whole(self, stated: Figure) -> Support | None:
-        rounded, contradicted = None, False
+        self._searches += 1
+        rounded = None
         for width, sources in enumerate(self._candidates(stated)):
-            # Where the window has "5 km", a bare 5 elsewhere in it does not bear out "5 miles".
-            contradicted |= any(_is_same_in_other_unit(stated, source) for source, _ in sources)
+            contradicted = None
             for source, text in sources:
-                if stated.unit and not source.unit and not self._may_lend_unit(stated, source, contradicted):
-                    continue
+                if stated.unit and not source.unit:
+                    if contradicted is None:
+                        contradicted = self._has_in_other_unit(stated, width)
+                    if not self._may_lend_unit(stated, source, contradicted):
+                        continue
                 match = self._match(stated, source)
                 if match == "found":
                     return Support(match, source, text)
@@ -202,6 +218,13 @@ class Evidence:
             if rounded and width:
                 break
         return rounded
+
+    def _has_in_other_unit(self, stated: Figure, width: int) -> bool:
+        """Where the window has "5 km", a bare 5 elsewhere in it does not bear out "5 miles"."""
+        return any(
+            stated.value == source.value and source.kind == "number" and _units_differ(stated, source)
+            for source, _ in chain.from_iterable(islice(self._candidates(stated), width + 1))
+        )
 
     def _may_lend_unit(self, stated: Figure, source: Figure, contradicted: bool) -> bool:
         if contradicted and not is_in_table(source):
@@ -225,11 +248,15 @@ class Evidence:
         return best
 
 
-def _offers(figures_of_texts: list[list[Figure]]) -> Iterator[Source]:
+def _offers(figures_of_texts: Iterable[Iterable[Figure]]) -> Iterator[Source]:
     for text, figures in enumerate(figures_of_texts):
         for figure in figures:
             for offer in figure.offers():
                 yield offer, text
+
+
+def _sort_of(figure: Figure) -> _Sort:
+    return figure.kind, figure.unit, figure.per
 
 
 def _is_of_dated(source: Figure) -> bool:
@@ -238,10 +265,6 @@ def _is_of_dated(source: Figure) -> bool:
 
 def _units_differ(stated: Figure, source: Figure) -> bool:
     return bool(stated.unit and source.unit) and not same_unit(stated.unit, source.unit)
-
-
-def _is_same_in_other_unit(stated: Figure, source: Figure) -> bool:
-    return stated.value == source.value and source.kind == "number" and _units_differ(stated, source)
 
 
 def _topic(figure: Figure) -> set[str]:

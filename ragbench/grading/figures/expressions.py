@@ -19,7 +19,7 @@ _OPERATORS = {
     "=": r"[=≈→]|\\approx|\b(?:equals?|is|gives?|yields?|makes?|results?|which|or|ergibt|soit)\b|等于",
 }
 # A label such as "(rent)" or "year-over-year" is one word.
-_TOKEN = re.compile(
+_TOKEN = (
     r"(\([^\W\d][^\d()\n]{0,40}\)|[^\W\d]{1,30}(?:[-'/][^\W\d]{1,30})+)|"
     + "|".join(f"({pattern})" for pattern in _OPERATORS.values())
     + r"|([^\W\d\u4e00-\u9fff]+|[\u4e00-\u9fff])|([^ \t$€£%`])"
@@ -113,7 +113,7 @@ def _tokens(lower: str, figures: Sequence[Figure]) -> Iterator[Token]:
 
 def _gap_tokens(gap: str) -> list[str]:
     tokens, words = [], 0
-    for match in _TOKEN.finditer(re.sub(r"\d+", "", gap)):
+    for match in re.compile(_TOKEN).finditer(re.sub(r"\d+", "", gap)):
         kind = _KINDS[(match.lastindex or 0) - 1]
         words = words + 1 if kind == "word" else 0
         if kind != "word" or words == _MOST_LABEL_WORDS + 1:

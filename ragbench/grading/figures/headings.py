@@ -32,7 +32,7 @@ def _heading(words: str, letter: str, whole: str) -> str:
     return "|".join(filter(None, forms))
 
 
-_HEADING = re.compile("|".join(f"({_heading(*names)})" for names in _SCALE_NAMES.values()))
+_HEADING = "|".join(f"({_heading(*names)})" for names in _SCALE_NAMES.values())
 # Every heading holds one of these, and the pattern is too slow to run anywhere else.
 _KEYS = [
     *("thousand", "illi", "illon", "tausend", "tsd", "miles de", "mio", "mn", "mrd", "bn", "lakh", "crore"),
@@ -62,7 +62,7 @@ def declared_scales(lower: str) -> set[float]:
         for key in _KEYS
         if key in lower
         for start in occurrences(key, lower)
-        for match in _HEADING.finditer(lower, max(0, start - 8), start + 16)
+        for match in re.compile(_HEADING).finditer(lower, max(0, start - 8), start + 16)
         if match.lastindex and match.end() < start + 16
     }
 

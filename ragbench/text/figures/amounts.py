@@ -1,6 +1,7 @@
 """What surrounds a number and belongs to it: sign, currency, scale, unit and rate."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from ragbench.text.figures.figure import Figure
@@ -34,7 +35,7 @@ _ORDINAL = re.compile(r"(?:st|nd|rd|th|er|re|e|ème|'?s)\b")
 _LETTERS = re.compile(r"[a-z]+")
 
 
-def complete_amount(figure: Figure, lower: str, text: str, language: str | None) -> None:
+def complete_amount(figure: Figure, lower: str, text: str, language: Callable[[], str | None]) -> None:
     """Extend a bare number, in place, over the words that say what it is an amount of."""
     if not figure.spelled:
         _read_currency(figure, lower)
@@ -123,7 +124,7 @@ def _after_gap(lower: str, position: int) -> int:
     return gap.end() if gap else position
 
 
-def _read_scale(figure: Figure, lower: str, text: str, language: str | None) -> float | None:
+def _read_scale(figure: Figure, lower: str, text: str, language: Callable[[], str | None]) -> float | None:
     """Apply the scale words that follow. Return a scale that may as well be a unit, as in "5m"."""
     position = _after_gap(lower, figure.end)
     letters = _LETTERS.match(lower, position)
@@ -132,13 +133,13 @@ def _read_scale(figure: Figure, lower: str, text: str, language: str | None) -> 
         is_money |= bool(CURRENCIES.at(lower, _after_gap(lower, letters.end()))) and letters[0] != "mil"
         if is_money or (touches and text[position : letters.end()] in ("k", "K", "M", "B")):
             if lower[letters.end() : letters.end() + 1] != "-" or touches:
-                rescale(figure, 1e3 if letters[0] == "mil" and language in ("es", "pt") else scale)
+                rescale(figure, 1e3 if letters[0] == "mil" and language() in ("es", "pt") else scale)
                 figure.end = letters.end()
                 position = _after_gap(lower, figure.end)
         elif letters[0] == "m" and (touches or text[position] == "M"):
             return scale
     while figure.scale < 1e12 and (word := SCALES.at(lower, position)):
-        is_long_scale = language in ("de", "fr") and lower.startswith("billion", position)
+        is_long_scale = lower.startswith("billion", position) and language() in ("de", "fr")
         rescale(figure, 1e12 if is_long_scale else word[0])
         figure.end = word[1]
         position = _after_gap(lower, figure.end)

@@ -2,6 +2,8 @@
 
 import re
 
+from ragbench.text.figures.lexicon import has_unspaced_script
+
 _COMMON_WORDS = {
     "en": "the of and is are to for with that it this has have from by at its were which be or than per"
     " thousand billion percent",
@@ -16,7 +18,7 @@ _COMMON_WORDS = {
 _WORD_SETS = {language: frozenset(words.split()) for language, words in _COMMON_WORDS.items()}
 
 _SAMPLE = 1_000
-_POINT_SCRIPT = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7a3]")
+_POINT_SCRIPT = r"[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7a3]"
 _PLAIN_DECIMAL = re.compile(r"(?<![\d.,])\d+(?:[.,]\d{3})*([.,])\d\d?(?![.,]?\d)")
 
 
@@ -30,9 +32,9 @@ def language_of(lower: str) -> str | None:
 
 def decimal_mark_of(lower: str, language: str | None) -> str | None:
     """What tells 1.234 from 1,234 in this text, or None if nothing does."""
-    marks = set(_PLAIN_DECIMAL.findall(lower))
-    if language is None and _POINT_SCRIPT.search(lower):
+    if language is None and has_unspaced_script(lower) and re.search(_POINT_SCRIPT, lower):
         return "."
+    marks = set(_PLAIN_DECIMAL.findall(lower))
     if language is None or language == "es":  # Spanish is written both ways.
         return marks.pop() if len(marks) == 1 else None
     usual = "." if language == "en" else ","

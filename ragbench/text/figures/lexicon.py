@@ -13,6 +13,10 @@ def is_spaced_letter(character: str) -> bool:
     return character.isalpha() and character < _UNSPACED
 
 
+def has_unspaced_script(text: str) -> bool:
+    return not text.isascii() and max(text) >= _UNSPACED
+
+
 def occurrences(part: str, text: str) -> Iterator[int]:
     start = text.find(part)
     while start >= 0:

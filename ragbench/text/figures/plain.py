@@ -8,8 +8,9 @@ _VARIANTS = {
     **dict.fromkeys("−‐‑－", "-"),
     **dict(zip("％٪＄￥￡￦＋＝／⁄．٫٬（）’μº～〜İ", "%%$¥£₩+=//..,()'µ°~~I", strict=True)),
 }
+# It opens with one class of characters, which lets the search skip plain text.
 _VARIANT = re.compile(
-    rf"[{''.join(_VARIANTS)}]|(?![0-9])\d|(?<=[０-９])，(?=[０-９]{{3}})|(?<=\d)：(?=\d\d)",
+    rf"[^\x00-\x7f](?:(?<=[{''.join(_VARIANTS)}\d])|(?<=[０-９]，)(?=[０-９]{{3}})|(?<=\d：)(?=\d\d))",
 )
 # Each pattern's groups are dropped. It is tried only on text that holds its key.
 _MARKUP = [

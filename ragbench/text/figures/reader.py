@@ -23,9 +23,16 @@ _SURROUNDINGS = 48
 
 class FigureReader:
     def __init__(self, text: str) -> None:
-        self.plain = PlainText(text)
-        self.lower = self.plain.text.lower()
+        self._text = text
         self._read: dict[int, list[Figure]] = {}
+
+    @cached_property
+    def plain(self) -> PlainText:
+        return PlainText(self._text)
+
+    @cached_property
+    def lower(self) -> str:
+        return self.plain.text.lower()
 
     @cached_property
     def language(self) -> str | None:
@@ -97,7 +104,7 @@ class FigureReader:
             figure = time_figure(figure.start, hour.end(), said, 30 * bool(hour[2]), certain=bool(hour[1]))
             figure.spelled = True
         else:
-            complete_amount(figure, self.lower, self.plain.text, self.language)
+            complete_amount(figure, self.lower, self.plain.text, lambda: self.language)
         return figure
 
     def _in_stretch(self, stretch: re.Match[str]) -> list[Figure]:
@@ -113,7 +120,7 @@ class FigureReader:
             if figure is None:
                 figure = read_digits(lower, digit.start(), lambda: self._decimal_mark)
                 if figure.kind == "number":
-                    complete_amount(figure, lower, text, self.language)
+                    complete_amount(figure, lower, text, lambda: self.language)
             position = figure.end
             yield figure
 

@@ -9,7 +9,7 @@ from text_to_num import alpha2digit, text2num
 from ragbench.text.figures.dates import MONTHS, date_figure, time_figure
 from ragbench.text.figures.digits import PLACES, place_value
 from ragbench.text.figures.figure import Figure
-from ragbench.text.figures.lexicon import by_spelling, occurrences
+from ragbench.text.figures.lexicon import by_spelling, has_unspaced_script, occurrences
 from ragbench.text.figures.units import SCALES, UNITS
 
 _WORD = re.compile(r"[a-zß-ÿ]+")
@@ -66,7 +66,7 @@ _NATIVE_KOREAN = by_spelling(
     }
 )
 _KOREAN_COUNTER = "(?:명|개|시간|달|살|번|가지|권|마리|배)"
-_EAST_ASIAN = re.compile(
+_EAST_ASIAN = (
     r"(?P<percent>百分之)?(?P<han>[零〇一二两兩三四五六七八九十百千万萬亿億]{1,20})(?:点(?P<decimals>[零一二三四五六七八九]{1,4})(?![十刻]))?"
     r"|(?<![가-힣])(?P<sino>(?:[일이삼사오육칠팔구]?[십백천만억]){1,8}[일이삼사오육칠팔구]??)"
     r"(?= ?(?:원|년|명|개|퍼센트|달러)| [일분])"
@@ -174,7 +174,7 @@ def _read_tail(figure: Figure, lower: str, language: str) -> None:
 
 
 def east_asian_numbers(lower: str) -> Iterator[Figure]:
-    for match in () if lower.isascii() else _EAST_ASIAN.finditer(lower):
+    for match in re.finditer(_EAST_ASIAN, lower) if has_unspaced_script(lower) else ():
         start, end = match.span()
         if match["native"]:
             value: float = _NATIVE_KOREAN[match["native"]] + _NATIVE_KOREAN.get(match["tens"], 0)
