@@ -1,7 +1,8 @@
 """The row types. One flat shape serves labelled cases, recorded outputs and traffic logs."""
 
 from dataclasses import dataclass, field
-from operator import attrgetter
+from itertools import compress
+from operator import attrgetter, ne
 from typing import Any, Literal, TypedDict
 
 Json = dict[str, Any]
@@ -195,13 +196,23 @@ def _gold_to_json(item: Gold) -> Json:
     return fields
 
 
-_BLANK = Row("")
-_DEFAULTS = [(name, getattr(_BLANK, name)) for name in Row.__slots__ if name != "where"]
+_ROW_FIELDS = attrgetter(*Row.__slots__)
+_DEFAULTS = _ROW_FIELDS(Row(""))
+
+
+def changed(row: Row, fields: Json) -> Row:
+    """A copy with other values. `dataclasses.replace` is slow on this many fields."""
+    copy = Row(*_ROW_FIELDS(row))
+    for name, value in fields.items():
+        setattr(copy, name, value)
+    return copy
 
 
 def row_to_json(row: Row) -> Json:
     """The row as it is written to files, without the fields that hold their default."""
-    record = {name: value for name, default in _DEFAULTS if (value := getattr(row, name)) != default}
+    values = _ROW_FIELDS(row)
+    record = dict(compress(zip(Row.__slots__, values, strict=True), map(ne, values, _DEFAULTS)))
+    record.pop("where", None)
     if row.gold:
         record["gold"] = [_gold_to_json(item) for item in row.gold]
     if row.contexts:

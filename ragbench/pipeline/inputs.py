@@ -1,7 +1,7 @@
 """A config's corpus and cases, read once however many settings use them."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from ragbench.formats.options import InputSettings
 from ragbench.formats.rows import read_rows
 from ragbench.formats.run_folder import is_run, open_run
 from ragbench.formats.trec import is_qrels, is_trec_run, read_qrels
-from ragbench.model import Corpus, Row
+from ragbench.model import Corpus, Row, changed
 from ragbench.retrieval.documents import hash_corpus
 from ragbench.retrieval.evidence import Locator
 from ragbench.workspace import Workspace
@@ -97,7 +97,7 @@ def without_outputs(case: Row, *, keep_window: bool = False) -> Row:
     blank = Row(case.id)
     dropped = [*OUTPUT_FIELDS, *(() if keep_window else RANKING_FIELDS)]
     metadata = {key: value for key, value in case.metadata.items() if key != "labellers"}
-    return replace(case, **{name: getattr(blank, name) for name in dropped}, metadata=metadata)
+    return changed(case, {name: getattr(blank, name) for name in dropped} | {"metadata": metadata})
 
 
 RANKING_FIELDS = ("contexts", "retrieved", "window")

@@ -54,9 +54,9 @@ def _thinned(attempt: Attempt) -> Row:
         return row
     length = row.retrieved or len(row.contexts)
     window = row.window if row.window is not None else length if row.answer is not None else KEPT_TOP
-    kept, previous = [], 0
+    kept, previous, top = [], 0, max(window, KEPT_TOP)
     for rank, passage in ranked(row.contexts):
-        if rank <= max(window, KEPT_TOP) or rank in attempt.labelled_ranks:
+        if rank <= top or rank in attempt.labelled_ranks:
             # Without an id, the text is all that names the passage.
             drop_text = rank > window and passage.text is not None and (passage.id or passage.doc)
             if drop_text or (rank > previous + 1 and not passage.rank):

@@ -1,7 +1,6 @@
 """Outputs that were recorded elsewhere: rows, a TREC run or a saved run, joined to their cases."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from itertools import chain, groupby, islice
 from typing import Any
 
@@ -10,7 +9,7 @@ from ragbench.formats.options import InputSettings
 from ragbench.formats.rows import derived_id, read_rows
 from ragbench.formats.run_folder import is_run, open_run
 from ragbench.formats.trec import is_qrels, is_trec_run
-from ragbench.model import Row
+from ragbench.model import Row, changed
 from ragbench.pipeline.attempt import Attempt
 from ragbench.pipeline.inputs import OUTPUT_FIELDS, RANKING_FIELDS, as_path, without_outputs
 from ragbench.pipeline.record import KEPT_TOP, saved_attempts
@@ -142,7 +141,7 @@ def _labelled(attempt: Attempt, case: Row) -> Attempt:
     same_answer = case.answer is None or case.answer == output.answer
     fields["labels"] = output.labels | (case.labels if same_answer else {})
     fields["metadata"] = output.metadata | (case if same_answer else without_outputs(case)).metadata
-    row = attempt.row = replace(case, **fields)
+    row = attempt.row = changed(case, fields)
     if attempt.saved is not None:
         rests_on_reference = row.references != output.references and any(item.by_id for item in row.gold)
         if (row.gold, row.needs) != (output.gold, output.needs) or rests_on_reference:

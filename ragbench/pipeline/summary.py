@@ -25,6 +25,7 @@ class Summary:
         stages = ["operations", *(["generation", "checks", "controls"] if has_answers else [])]
         self.measures = measures if has_retrieval else []
         self.others = ["gold_present"] * has_retrieval + [n for n, m in METRICS.items() if m.stage in stages]
+        self._sources = [(name, metric(name).field or "scores") for name in self.others]
         self.tally = Tally()
         self.outcomes: Counter[str] = Counter()
         # By outcome: the weight of its cases, each shared among its repeats.
@@ -47,7 +48,7 @@ class Summary:
     def add(self, case: Json) -> None:
         scores = case["scores"]
         values = {name: scores.setdefault(name, None) for name in self.measures}
-        values |= {name: value_of(name, case, self.conditioned) for name in self.others}
+        values |= {name: value_of(name, case, self.conditioned) for name, key in self._sources if key in case}
         values[PASS_RATE] = pass_value(case)
         if case["gold_present"] is not None and case.get("answerable", True):
             values |= _ceiling_values(case)
@@ -76,7 +77,8 @@ class Summary:
         self.coarse += "coarse" in case
         if "as_miss" in case and "label_error" not in case:
             self.named["partly_lost"].append(case["id"])
-        self.fault_kinds.update(fault["kind"] for fault in case.get("faults", ()))
+        for fault in case.get("faults", ()):
+            self.fault_kinds[fault["kind"]] += 1
         if "gold_fate" in case:
             self.gold_fates[case["gold_fate"]] += 1
         if "model" in case:

@@ -61,8 +61,9 @@ class Matcher:
         match = Match(hits, items, {*first.values(), *relevant})
         if located := [index for index, item in enumerate(items) if not item.by_id]:
             self._match_spans(row, match, located)
+        may_be_chunks = first and (self.corpus or any(passage.doc for passage in row.contexts or []))
         hits.held = [
-            self._held(row, match, item, rank) if item.by_id and rank else rank
+            self._held(row, match, item, rank) if may_be_chunks and item.by_id and rank else rank
             for item, rank in zip(items, found, strict=True)
         ]
         hits.relevant_in_window = [rank for rank in hits.relevant if rank <= window]
@@ -86,8 +87,6 @@ class Matcher:
 
     def _held(self, row: Row, match: Match, item: Gold, found: int) -> int | None:
         """A chunk of the right document is not yet the evidence: it must hold the reference too."""
-        if not self.corpus and all(passage.doc is None for passage in row.contexts or []):
-            return found
         passages = [(rank, p) for rank, p in ranked(row.contexts) if rank >= found and item.id in names_of(p)]
         if self._is_whole(passages[0][1], item):
             return found

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from math import log2
 
@@ -89,8 +89,12 @@ def average_precision(hits: Hits, k: int) -> float:
 
 def ndcg(hits: Hits, k: int) -> float:
     """With linear gain, as trec_eval. The ideal ranking comes from the labels, not from what was found."""
-    ideal = sum(grade / log2(rank + 1) for rank, grade in enumerate(sorted(hits.grades, reverse=True)[:k], 1))
-    return sum(grade / log2(rank + 1) for rank, grade in _placed(hits, k)) / ideal if ideal else 0.0
+    gain = _discounted(_placed(hits, k))
+    return gain and gain / _discounted(enumerate(sorted(hits.grades, reverse=True)[:k], 1))
+
+
+def _discounted(placed: Iterable[tuple[int, int]]) -> float:
+    return sum([grade / log2(rank + 1) for rank, grade in placed], 0.0)
 
 
 def window_recall(hits: Hits, _: int) -> float:
