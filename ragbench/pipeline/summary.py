@@ -61,6 +61,7 @@ class Summary:
         if "hits" in case:
             self._add_ranks(case, number)
         self._count(case)
+        self._count_troubles(case)
 
     def _add_ranks(self, case: Json, number: int) -> None:
         length: int = case.get("retrieved") or len(case.get("contexts", ()))
@@ -89,6 +90,8 @@ class Summary:
         for outcome in ("from_memory", "label_gap"):
             if outcome in outcomes:
                 self.named[outcome].append(case["id"])
+
+    def _count_troubles(self, case: Json) -> None:
         for key in ("missing_output", "label_error"):
             if key in case:
                 self.named[key].append(case["id"])
