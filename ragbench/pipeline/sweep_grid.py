@@ -11,14 +11,16 @@ from ragbench.errors import RagbenchError
 from ragbench.generation.settings import GeneratorSettings
 from ragbench.model import Json
 from ragbench.retrieval.chunkers import ChunkerSettings
+from ragbench.retrieval.dense import IndexSettings
 from ragbench.retrieval.retrievers import RetrieverSettings
 from ragbench.settings import Settings
 
 MOST_SETTINGS = 1000
 
-# The blocks whose keys depend on their `type`.
+# The blocks whose keys depend on their `type`. One that lies inside another comes before it.
 _TYPED_BLOCKS = {
     "retrieval.chunker": ChunkerSettings,
+    "retrieval.retriever.index": IndexSettings,
     "retrieval.retriever": RetrieverSettings,
     "generation.generator": GeneratorSettings,
 }
@@ -42,7 +44,7 @@ def expand(config: Config) -> list[Setting]:
         for path in _TYPED_BLOCKS:
             if _type_matters(config, path, values):
                 overrides, dropped = _fitted_to_type(config, path, overrides)
-                values = {key: value for key, value in values.items() if key not in dropped}
+                values = {key: value for key, value in values.items() if not _is_within(key, dropped)}
         # A whole block is set before any key inside it.
         ordered = dict(sorted(overrides.items(), key=lambda item: item[0].count(".")))
         try:
@@ -71,8 +73,12 @@ def _check(config: Config) -> None:
 
 def _under_no_null(values: Json) -> Json:
     """Where the reranker is swept to null, `retrieval.reranker.depth` must not bring it back."""
-    absent = tuple(f"{key}." for key, value in values.items() if value is None)
-    return {key: value for key, value in values.items() if not key.startswith(absent)}
+    absent = {key for key, value in values.items() if value is None}
+    return {key: value for key, value in values.items() if not _is_within(key, absent - {key})}
+
+
+def _is_within(key: str, blocks: set[str]) -> bool:
+    return any(f"{key}.".startswith(f"{block}.") for block in blocks)
 
 
 def _type_matters(config: Config, path: str, values: Json) -> bool:
@@ -96,28 +102,33 @@ def _fitted_to_type(config: Config, path: str, overrides: Json) -> tuple[Json, s
     kind = inner.pop("type", None)
     if not isinstance(kind, str) or kind not in keys_of:
         return overrides | {path: block}, set()
+    # The parts that the config lists. A swept list of parts is taken as it is written.
+    parts = given.get("retrievers", []) if inner.get("retrievers") is given.get("retrievers") else []
     # Tried alone, a part of the config's hybrid is that same retriever, with its model or language.
-    part = next((each for each in given.get("retrievers", []) if each["type"] == kind), {})
-    if block.get("retrievers") == given.get("retrievers"):
-        inner = {key: value for key, value in part.items() if key != "type"} | inner
-
-    fitted = {key: value for key, value in overrides.items() if not key.startswith(f"{path}.")}
-    fitted[path] = {"type": kind}
-    homes = {path: keys_of[kind]}
+    inner = next((part for part in parts if part["type"] == kind), {"type": kind}) | inner
     if kind == "hybrid" and "retrievers" not in inner:
-        fitted[f"{path}.retrievers"] = [{"type": each} for each in _DEFAULT_HYBRID]
-        homes |= {f"{path}.retrievers.{at}": keys_of[each] for at, each in enumerate(_DEFAULT_HYBRID)}
-    tried = [given, *config.sweep.get(path, []), *config.sweep.get(f"{path}.type", [])]
-    others = {str(each.get("type") if isinstance(each, dict) else each) for each in tried}
+        parts = inner["retrievers"] = [{"type": each} for each in _DEFAULT_HYBRID]
+    homes = {f"{path}.retrievers.{at}": keys_of[part["type"]] for at, part in enumerate(parts)}
+    known = {key for each in _types_tried(config, path) for key in keys_of.get(each, ())}
+
+    fitted = {key: value for key, value in overrides.items() if not _is_within(key, {path})}
+    fitted[path] = {}
     dropped = set()
     for key, value in inner.items():
         name = key.partition(".")[0]
-        home = next((place for place, names in homes.items() if name in names), None)
-        if home is None and any(name in keys_of.get(other, ()) for other in others):
+        places = [place for place, names in homes.items() if kind == "hybrid" and name in names]
+        if name in keys_of[kind] or not (places or name in known):  # validation refuses a key of no type
+            places = [path]
+        fitted |= {f"{place}.{key}": value for place in places}
+        if not places:
             dropped.add(f"{path}.{key}")
-        else:
-            fitted[f"{home or path}.{key}"] = value
     return fitted, dropped
+
+
+def _types_tried(config: Config, path: str) -> set[str]:
+    tried = [_given(config, path), *config.sweep.get(path, []), *config.sweep.get(f"{path}.type", [])]
+    types = {str(each.get("type") if isinstance(each, dict) else each) for each in tried}
+    return types.union(_DEFAULT_HYBRID) if "hybrid" in types else types
 
 
 def _keys_by_type(path: str) -> dict[str, set[str]]:
@@ -130,8 +141,10 @@ def _keys_by_type(path: str) -> dict[str, set[str]]:
 
 
 def _given(config: Config, path: str) -> Any:
-    section, _, name = path.partition(".")
-    return _as_given(getattr(getattr(config, section), name, None)) or {}
+    block: Any = config
+    for key in path.split("."):
+        block = getattr(block, key, None)
+    return _as_given(block) or {}
 
 
 def _as_given(value: Any) -> Any:

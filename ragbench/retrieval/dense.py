@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from ragbench.cache import digest
 from ragbench.errors import RagbenchError
@@ -41,14 +41,22 @@ class IvfIndex(Settings):
     nprobe: int = Field(8, ge=1, le=10**6, description="Clusters searched for each query.")
 
 
+IndexSettings = Annotated[ExactIndex | HnswIndex | IvfIndex, Field(discriminator="type")]
+
+
 class Dense(EmbedderSettings):
     """Ranks chunks by the similarity of their embeddings to the question's."""
 
     type: Literal["dense"] = "dense"
     similarity: Literal["cosine", "dot"] | None = Field(None, description="Default: the model's own.")
-    index: Annotated[ExactIndex | HnswIndex | IvfIndex, Field(discriminator="type")] = Field(
+    index: IndexSettings = Field(
         default_factory=ExactIndex, description="The report gives what an approximate index loses."
     )
+
+    @field_validator("index", mode="before")
+    @classmethod
+    def _allow_a_bare_type(cls, given: Any) -> Any:
+        return {"type": given} if isinstance(given, str) else given
 
     def retriever(self, source: Source) -> Retriever:
         source.require_corpus(self.type)

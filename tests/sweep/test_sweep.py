@@ -302,13 +302,31 @@ def test_a_swept_type_keeps_the_settings_that_the_config_gives_it(key, given):
 
 
 @pytest.mark.parametrize(
-    ("parts", "key"), [({}, "k1"), ({"retrievers": ["bm25", "bm25-okapi"]}, "retrievers.0.k1")]
+    ("parts", "key"),
+    [({}, "k1"), *(({"retrievers": ["bm25", "bm25-okapi"]}, key) for key in ("k1", "retrievers.0.k1"))],
 )
 def test_a_key_reaches_a_part_of_a_hybrid(parts, key):
     retriever = {"type": "hybrid", "weights": [1, 0], **parts}
     sweep = ragbench.sweep(config({f"retrieval.retriever.{key}": [2]}, retrieval={"retriever": retriever}))
     winner = yaml.safe_load(Path(sweep.winner).read_text("utf-8"))
     assert winner["retrieval"]["retriever"]["retrievers"][0] == {"type": "bm25", "k1": 2}
+
+
+def test_an_index_gets_only_its_own_keys():
+    grid = {
+        "retrieval.retriever.type": ["bm25", "hybrid"],
+        "retrieval.retriever.index.type": ["exact", "hnsw"],
+        "retrieval.retriever.index.ef_search": [8, 16],
+    }
+    with FakeEndpoint() as endpoint:
+        dense = {"type": "dense", "endpoint": {"base_url": endpoint.url, "model": "m"}, "index": "ivf"}
+        retrieval = {"retriever": {"type": "hybrid", "retrievers": ["bm25", dense]}}
+        results = ragbench.sweep(config(grid, cases=CASES[:2], retrieval=retrieval)).results
+    indexes = (["exact"], ["hnsw", 8], ["hnsw", 16])
+    expected = [["bm25"], *(["hybrid", *index] for index in indexes)]
+    assert sorted(list(each["settings"].values()) for each in results) == expected
+    runs = [json.loads(Path(each["run"], "run.json").read_text("utf-8")) for each in results]
+    assert sum("HNSW index found" in " ".join(run["notes"]) for run in runs) == 2
 
 
 def test_a_block_swept_to_null_stays_away():
