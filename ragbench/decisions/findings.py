@@ -64,7 +64,7 @@ def _by_cases(stage: str, pairs: Sequence[Pair], diagnoses: dict[str, Diagnosis]
         own_flip = _own_flip(stage, pair)
         if own_flip or laid_here:
             moves[pair.answerable].append((pair, own_flip or pair.delta or 0))
-            if (flip := own_flip or pair.flip) and not (laid_here and pair.id in flaky):
+            if (flip := own_flip or pair.flip) and not (pair.id in flaky and (laid_here or pair.has_error)):
                 (finding.losses if flip < 0 else finding.wins).append(pair)
     # A broken system abstains more, which passes unanswerable cases. That must not offset the breakage.
     answerable, unanswerable = (_trend(moves[kind]) for kind in (True, False))

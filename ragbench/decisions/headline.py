@@ -92,7 +92,8 @@ def _unchanged(pairing: Pairing, findings: dict[str, Finding]) -> Iterator[str]:
     retrieval = findings["retrieval"]
     searched = [pair for pair in pairing.pairs if pair.searched]
     if searched and retrieval.verdict == "unchanged":
-        yield _retrieval_unchanged(searched, unsettled)
+        rest = f" on the {len(searched):,} that got that far" if len(searched) < len(pairing.pairs) else ""
+        yield _retrieval_unchanged(searched, unsettled) + rest
     answered = [pair for pair in searched if not pair.has_error and "answer" in pair.candidate]
     if answered and findings["generation"].verdict == "unchanged" and not unsettled:
         if retrieval.verdict == "improved" or not retrieval.gold_fates:

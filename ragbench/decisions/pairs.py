@@ -47,8 +47,8 @@ class Pair:
 
     @property
     def searched(self) -> bool:
-        """False where a run failed before it had a ranking. A generator's error leaves one to compare."""
-        return not (self.base["failed_early"] or self.candidate["failed_early"])
+        """False where a run failed before it had a window. A generator's error leaves one to compare."""
+        return not (_failed_early(self.base) or _failed_early(self.candidate))
 
     @property
     def has_windows(self) -> bool:
@@ -152,6 +152,10 @@ def repeats_of(case: Json) -> list[Json]:
     return case.get("repeats") or [case]
 
 
+def _failed_early(case: Json) -> bool:
+    return case["outcome"] == "error" and case["shown"] == _NO_WINDOW
+
+
 def _moved(before: bool | None, after: bool | None) -> int:
     return 0 if before is None or after is None else int(after) - int(before)
 
@@ -169,7 +173,6 @@ def _without_answer(case: Json) -> Json:
 def _slim(case: Json) -> Json:
     """The case without its bulk. `shown` holds hashes of the window's places and, if known, of its text."""
     window = window_of(case)
-    case["failed_early"] = case["outcome"] == "error" and "contexts" not in case
     texts = [passage.get("text") for passage in window]
     ids = [(p.get("id") or p.get("doc") or p.get("text"), p.get("start"), p.get("end")) for p in window]
     case["shown"] = (

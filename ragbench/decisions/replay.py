@@ -143,6 +143,6 @@ def _rerun_notes(found: Confirmation) -> Iterator[str]:
             )
         if ids := [pair.id for pair in pairs if pair.id in flaky and pair.id not in found.wavering]:
             yield (
-                f"No rerun of the {side} gave its saved verdict on {some_of(ids)}, so they count as flaky. "
-                "If it has changed since it was run, pass --no-calls."
+                f"No rerun of the {side} gave its saved verdict on {some_of(ids)}, which is put down to "
+                "chance. If it has changed since it was run, pass --no-calls."
             )

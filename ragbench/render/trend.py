@@ -67,7 +67,11 @@ def trend_finding(summaries: list[Json]) -> str:
                 f"{label} stayed at {values[0]}" if same else f"{label} went from {values[0]} to {values[-1]}"
             )
     runs = counted(len(summaries), "run")
-    return f"Over {runs}, {', and '.join(moves)}." if moves else f"{runs}, of which no two have a pass rate."
+    if not moves:
+        return f"{runs}, of which no two have a pass rate."
+    lost = len(summaries[-1]["label_errors"]) - len(summaries[0]["label_errors"])
+    warning = f", but the corpus lacks the gold of {counted(lost, 'more case')}" if lost > 0 else ""
+    return f"Over {runs}, {', and '.join(moves)}{warning}."
 
 
 def trend_notes(summaries: list[Json]) -> list[str]:
@@ -84,7 +88,7 @@ def trend_notes(summaries: list[Json]) -> list[str]:
         if lacks != lacked:
             notes.append(
                 f"The corpus lacks the gold of {counted(lacks, 'case')} in run {later}, and of {lacked:,} in "
-                f"run {later - 1}. The retrieval measures leave those cases out."
+                f"run {later - 1}. The retrieval measures leave those cases out, and the pass rate may too."
             )
     return notes
 

@@ -77,12 +77,19 @@ def test_new_errors_are_named_even_on_cases_that_failed_before():
     assert result.headline.startswith("reliability regressed: 8 cases now end in an error")
 
 
-@pytest.mark.parametrize(("contexts", "retrieval"), [([], "regressed"), (None, "unchanged")])
-def test_an_error_does_not_hide_the_gold_that_its_ranking_lost(contexts, retrieval):
-    failing = [missed(n, contexts=contexts, error="no passages") for n in range(3)]
+@pytest.mark.parametrize(
+    ("contexts", "retrieval"),
+    [
+        ([document(50)], "retrieval regressed: 3 cases lost their gold"),
+        ([], "retrieval is unchanged on the 7 that got that far"),
+        (None, "retrieval is unchanged on the 7 that got that far"),
+    ],
+)
+def test_an_error_does_not_hide_the_gold_that_its_window_lost(contexts, retrieval):
+    failing = [missed(n, contexts=contexts, error="timed out") for n in range(3)]
     result = ragbench.compare(scored("a", 10), scored("b", 10, failing))
     assert set(stages(result.regressions).values()) == {"error"}
-    assert (result.stages["error"], result.stages["retrieval"]) == ("regressed", retrieval)
+    assert result.headline.startswith(f"reliability regressed: 3 cases now end in an error; {retrieval}")
 
 
 def test_a_reason_says_what_the_answer_does():
@@ -187,6 +194,7 @@ def test_lost_documents_do_not_pass_by_shrinking_the_denominator(more):
     assert (result.pass_rate["value"], result.pass_rate["n"]) == (0.9, 60)
     assert (result.metrics["recall@5"]["candidate"], result.metrics["recall@5"]["n"]) == (0.9, 60)
     assert result.verdict == "fail"
+    assert ragbench.report(base, candidate).finding.endswith("the corpus lacks the gold of 6 more cases.")
     assert any("recall@5 is 0.9" in problem for problem in result.problems)
     assert stages(ragbench.compare(candidate, base).fixes) == {f"q{n}": "retrieval" for n in range(6)}
 

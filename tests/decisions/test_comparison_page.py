@@ -4,6 +4,7 @@ import pytest
 from two_runs import document, missed, right, scored, wrong
 
 import ragbench
+from ragbench.render import compare_page
 
 MARKUP = '</div><script>window.ran = 1</script><img src="x" onerror="window.ran = 1">'
 
@@ -25,8 +26,8 @@ def show(page, base, candidate, verb=ragbench.compare):
 
 def test_a_regressed_case_shows_both_windows_and_answers_side_by_side(page):
     gold = [{"quote": "room0 is word0x"}]
-    base = scored("a", changed=[right(0, gold=gold), wrong(9)])
-    result = show(page, base, scored("b", changed=[missed(0, gold=gold), missed(1)]))
+    base = scored("a", 10, [right(0, gold=gold), wrong(9)])
+    result = show(page, base, scored("b", 10, [missed(0, gold=gold), missed(1)]))
     assert result.headline[1:] in page.inner_text("h1")
     first, second = page.locator("#regressions .change").all()
     old, new = first.locator(".base"), first.locator(".candidate")
@@ -47,8 +48,8 @@ def test_a_regressed_case_shows_both_windows_and_answers_side_by_side(page):
 def test_users_text_stays_text_and_nothing_is_fetched(page):
     fields = {"id": MARKUP, "question": MARKUP, "slice": MARKUP, "model": MARKUP}
     contexts = [{"id": MARKUP, "text": MARKUP}]
-    candidate = scored("b", changed=[wrong(0, **fields, answer=MARKUP, contexts=contexts)])
-    show(page, scored("a", changed=[right(0, **fields | {"model": "m"})]), candidate)
+    candidate = scored("b", 2, [wrong(0, **fields, answer=MARKUP, contexts=contexts)])
+    show(page, scored("a", 2, [right(0, **fields | {"model": "m"})]), candidate)
     assert page.locator(".candidate .answer").inner_text() == MARKUP
     assert (page.evaluate("window.ran"), page.locator("img, script").count(), len(page.requests)) == (
         None,
@@ -59,16 +60,17 @@ def test_users_text_stays_text_and_nothing_is_fetched(page):
 
 def test_a_gates_page_fits_a_phone_and_shows_missing_cases(page):
     page.set_viewport_size({"width": 375, "height": 700})
-    candidate = scored("b", 57, [wrong(0, answer="x" * 400, model="y" * 200)])
-    show(page, scored("a"), candidate, ragbench.gate)
+    candidate = scored("b", 7, [wrong(0, answer="x" * 400, model="y" * 200)])
+    show(page, scored("a", 10), candidate, ragbench.gate)
     assert "4 cases regressed" in page.inner_text("#conditions")
     assert "This run lacks the case." in page.inner_text("#regressions")
     page.evaluate("document.querySelectorAll('details').forEach(case_ => case_.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
 
-def test_a_long_list_is_cut_without_hiding_a_small_stage(page):
-    show(page, scored("a", 230), scored("b", 230, [*map(missed, range(229)), wrong(229)]))
-    assert page.locator("#regressions .change").count() == 200
-    assert "200 of 230" in page.inner_text("#regressions > p")
+def test_a_long_list_is_cut_without_hiding_a_small_stage(page, monkeypatch):
+    monkeypatch.setitem(compare_page._MOST_CASES, "regressions", 5)
+    show(page, scored("a", 9), scored("b", 9, [*map(missed, range(8)), wrong(8)]))
+    assert page.locator("#regressions .change").count() == 5
+    assert "5 of 9" in page.inner_text("#regressions > p")
     assert page.locator("#regressions summary .badge", has_text="generation").count() == 1

@@ -143,7 +143,7 @@ def test_failures_that_no_rerun_repeats_are_flaky(monkeypatch):
     monkeypatch.delenv("APP")
     result = ragbench.compare(base, candidate)
     assert (result.regressions, result.flaky) == ([], ["q0", "q1", "q2", "q3"])
-    assert "so they count as flaky" in notes(result)
+    assert "put down to chance" in notes(result)
 
 
 @pytest.mark.parametrize("changes", ["regressions", "fixes"])
