@@ -29,12 +29,14 @@ def _passage(item: Any) -> Passage:
     own, body, doc, score, url, title, rank = map(get, ("id", "text", "doc", "score", "url", "title", "rank"))
     own = None if own is None or own == "" else identifier(own)
     doc = None if doc is None or doc == "" else identifier(doc)
-    if own is None and body is None and doc is None and url is None:
+    start, end = get("start"), get("end")
+    if own is None and body is None and doc is None and url is None and not _is_only_described(item):
         raise BadValue(f'a passage needs an "id" or a "text", but this one has the keys {shown(list(item))}')
-    start, end = _span(get("start"), get("end"))
+    body = body if body is None or type(body) is str else text(body)
+    start, end = _span(start, end) if (start is None) == (end is None) else _completed(start, end, body)
     return Passage(
         own,
-        body if body is None or type(body) is str else text(body),
+        body,
         doc,
         start,
         end,
@@ -43,6 +45,19 @@ def _passage(item: Any) -> Passage:
         None if title is None else text(title),
         rank if type(rank) is int else None,
     )
+
+
+def _is_only_described(item: Json) -> bool:
+    """A title or a score alone still holds a rank. Beside an unknown key, that key may be the text."""
+    return item.keys() <= _PASSAGE_KEYS and any(value is not None for value in item.values())
+
+
+def _completed(start: Any, end: Any, body: str | None) -> tuple[int | None, int | None]:
+    """A passage's span from one of its ends, where its text gives the length."""
+    if body is None:
+        return None, None
+    first = count(end) - len(body) if start is None else count(start)
+    return (first, first + len(body)) if first >= 0 else (None, None)
 
 
 def _in_passage_names(item: Json) -> Json:
@@ -63,7 +78,8 @@ def _keys_by_field(kind: str, keys: tuple[str, ...]) -> dict[str, str]:
     table = GOLD_NAMES if kind == "gold item" else PASSAGE_NAMES
     found, known = columns_by_field(table, keys), spellings(table)
     for key in keys:
-        if fold(key) not in known and (field := misspelt(key, known)) and field not in found:
+        field = None if fold(key) in known else misspelt(key, known)
+        if field and field not in found and (kind == "gold item" or field in ("id", "text", "doc")):
             raise BadValue(f'a {kind} has the key {shown(key)}; rename it, to "{field}" if that is meant')
     return found
 

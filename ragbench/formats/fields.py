@@ -10,8 +10,8 @@ from ragbench.formats.cells import maybe_structure, split_ids, split_on_bars, sp
 from ragbench.formats.layout import Column, metric_name
 from ragbench.formats.names import fold
 from ragbench.formats.options import InputSettings, setting
-from ragbench.formats.values import BadValue, expected, is_placeholder, plain, tidy_text
-from ragbench.model import Json
+from ragbench.formats.values import Ambiguous, BadValue, expected, is_placeholder, plain, tidy_text
+from ragbench.model import Json, as_list
 
 Reader = Callable[[Any], Any]
 Splitter = Callable[[str], list[str]]
@@ -30,6 +30,8 @@ def reader_for(column: Column, options: InputSettings, in_cells: bool) -> Reader
         return _unless_placeholder(_with_one_decimal_mark(read) if in_cells and not options.decimal else read)
     if field in _LISTS:
         return partial(_listed, _LISTS[field], _splitter(column, options, in_cells))
+    if field == "reference" and column.loose:
+        return partial(_unless_links, in_cells)
     if field in ("reference", "slice"):
         split = _split_on(options.list_separator) if field == "slice" else None
         return partial(_one_or_more, split, in_cells or fold(column.name) == "groundtruths")
@@ -51,7 +53,7 @@ def _with_one_decimal_mark(read: Reader) -> Reader:
         if type(value) is str and (mark := max(".,", key=value.rfind)) and value.count(mark) == 1:
             examples.setdefault(mark, value)
             if mark != next(iter(examples)):
-                raise BadValue(
+                raise Ambiguous(
                     f"the column holds both {examples[',']} and {examples['.']}; "
                     f"name the decimal mark with {setting('decimal', ',')}"
                 )
@@ -106,6 +108,14 @@ def _one_or_more(split: Splitter | None, in_cells: bool, value: Any) -> str | li
     return [
         one for one in dict.fromkeys(tidy_text(item) for item in value if item is not None) if one
     ] or None
+
+
+def _unless_links(in_cells: bool, value: Any) -> str | list[str] | None:
+    """An app's `references` are as often the sources that it cited."""
+    found = _one_or_more(None, in_cells, value)
+    if found and all(one.startswith(("http://", "https://")) for one in as_list(found)):
+        raise expected("right answers", value)
+    return found
 
 
 def turns(items: list[Any]) -> list[Json]:

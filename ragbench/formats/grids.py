@@ -7,6 +7,7 @@ from typing import Any
 
 from ragbench.errors import RagbenchError, counted
 from ragbench.formats.cells import Cells
+from ragbench.formats.layout import row_layout
 from ragbench.formats.names import KNOWN_COLUMNS, fold
 from ragbench.formats.streams import OnBadLine, Records, refuse
 from ragbench.formats.values import shown
@@ -49,6 +50,9 @@ def grid_records(
     position = header_position([line for _, line in top], mapping)
     header_where, header = top[position]
     names = _column_names(header, header_where)
+    columns = {one.field: one.name for one in row_layout(tuple(names), mapping, set()) if not one.path}
+    answer, error = columns.get("answer", ""), columns.get("error", "")
+    has_answers = any(_record(names, line).get(answer) is not None for _, line in top[position + 1 :])
     for (where, line), following in pairwise(chain(top[position + 1 :], lines, [("", ())])):
         if not following[1] and _is_total(line):
             break
@@ -59,10 +63,19 @@ def grid_records(
             fix = "Remove what is not a row, and put quotation marks around text that holds a separator"
             refuse(f"{where}: {problem}. {fix}.", on_bad_line)
             continue
-        record = Cells.fromkeys(names)
-        record.update((name, cell) for name, cell in zip(names, line, strict=False) if not is_blank(cell))
-        record.pop("", None)
+        record = _record(names, line)
+        if record.get(answer) is not None:
+            has_answers = True
+        elif has_answers and record.get(error) is None:
+            record[answer] = ""  # a table cannot spell an empty answer in any other way
         yield where, record
+
+
+def _record(names: list[str], line: Line) -> Cells:
+    record = Cells(dict.fromkeys(names))
+    record.update((name, cell) for name, cell in zip(names, line, strict=False) if not is_blank(cell))
+    record.pop("", None)
+    return record
 
 
 def _is_total(line: Line) -> bool:

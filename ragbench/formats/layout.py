@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 from ragbench.formats import names
 from ragbench.formats.names import fold
-from ragbench.formats.values import BadValue, shown
+from ragbench.formats.values import shown
 from ragbench.model import Json
 
 _GUARDED = {name: field for name, field in names.ROW_SPELLINGS.items() if field in names.GUARDED_FIELDS}
+_LOOSE = frozenset(map(fold, names.LOOSE_NAMES))
 
 
 class Column(NamedTuple):
@@ -18,6 +19,10 @@ class Column(NamedTuple):
     key: str | None = None
     # The steps inside the column's value, for --map question=request.query.
     path: tuple[str, ...] = ()
+    # A value that does not fit the field is metadata.
+    loose: bool = False
+    # For an unknown column, the fields that the row lacks and that it may be meant for.
+    resembles: tuple[str, ...] = ()
 
 
 @lru_cache(maxsize=1024)
@@ -51,18 +56,25 @@ def row_layout(columns: tuple[str, ...], mapping: dict[str, str], taken: set[str
     mapped_columns = {column.name for column in layout if not column.path}
     mapped_fields = taken | {column.field for column in layout if column.key is None}
     unread = [name for name in columns if name not in mapped_columns]
-    layout += [column for name in unread if (column := _by_name(name)) and column.field not in mapped_fields]
-    if sum(column.field == "scores" and column.key is None for column in layout) > 1:
-        # A saved run holds the scores that came in beside its own.
-        layout = [column for column in layout if column.name != "scores"]
+    named = [column for name in unread if (column := _by_name(name)) and column.field not in mapped_fields]
+    layout += _preferred(named)
 
     fields = taken | {column.field for column in layout}
-    unread = _without(unread, layout)
-    layout += [Column(name, field) for field, name in _fallbacks(unread, columns, fields).items()]
-    unread = _without(unread, layout)
-    for name in unread:
-        _refuse_near_miss(name, fields | {column.field for column in layout})
-    return layout + [Column(name, "metadata", name) for name in unread]
+    fallbacks = _fallbacks(_without(unread, layout), layout, fields)
+    layout += [Column(name, field, loose=fold(name) in _LOOSE) for field, name in fallbacks.items()]
+    given = {names.PARTS.get(field, field) for field in (*fields, *fallbacks)}
+    return layout + [
+        Column(name, "metadata", name, resembles=_resembled(name, given)) for name in _without(unread, layout)
+    ]
+
+
+def _preferred(named: list[Column]) -> list[Column]:
+    """Without the other tools' names for a field that is there under its own."""
+    whole = [column for column in named if column.key is None]
+    own = {column.field: fold(column.name) for column in whole if fold(column.name) == fold(column.field)}
+    if any(column.name == "recorded_scores" for column in whole):
+        own["scores"] = fold("recorded_scores")  # a saved run holds the scores that came in beside its own
+    return [one for one in named if one.key is not None or own.get(one.field) in (None, fold(one.name))]
 
 
 def _without(columns: list[str], layout: list[Column]) -> list[str]:
@@ -88,16 +100,16 @@ def _by_name(name: str) -> Column | None:
     if field in names.KEYED_FIELDS and key:
         return Column(name, field, key.strip() if field in ("usage", "metadata") else metric_name(key))
     field = names.ROW_SPELLINGS.get(fold(name))
-    return Column(name, field) if field else None
+    return Column(name, field, loose=fold(name) in _LOOSE) if field else None
 
 
 def metric_name(key: str) -> str:
     return key.strip().lower()
 
 
-def _fallbacks(unread: list[str], columns: tuple[str, ...], fields: set[str]) -> dict[str, str]:
+def _fallbacks(unread: list[str], layout: list[Column], fields: set[str]) -> dict[str, str]:
     table = dict(names.ROW_FALLBACKS)
-    folded = {fold(column) for column in columns}
+    folded = {fold(column.name) for column in layout}
     is_deepeval = any(fold(name) in folded for name in names.DEEPEVAL_NAMES)
     if is_deepeval and not fields & {"gold", "gold_ids"}:
         table["gold_quotes"] = ("context",)
@@ -106,17 +118,15 @@ def _fallbacks(unread: list[str], columns: tuple[str, ...], fields: set[str]) ->
     return names.columns_by_field({field: table[field] for field in table if field not in fields}, unread)
 
 
-def _refuse_near_miss(name: str, fields: set[str]) -> None:
-    """An unknown column is metadata, unless it looks like a field that the row lacks."""
-    choices = {"context": ["contexts", "gold_quotes"], "answers": ["reference", "answer"]}.get(fold(name))
-    if choices is None and (field := names.misspelt(name, _GUARDED)):
-        choices = [field]
-    if choices and choices[0] not in fields:
-        options = " or ".join(f"--map {field}={name}" for field in choices)
-        raise BadValue(
-            f'the column {shown(name)} is not a field, but is close to "{choices[0]}". '
-            f"Read it with {options}, or set it aside with --map metadata={name}"
-        )
+def _resembled(name: str, given: set[str]) -> tuple[str, ...]:
+    """The fields that an unknown column may be meant for: none where the row's own fields account for it."""
+    if fold(name) == "context":
+        is_case = "reference" in given and "answer" not in given
+        return () if is_case or given & {"contexts", "gold"} else ("contexts", "gold_quotes")
+    if fold(name) == "answers":
+        return () if given & {"reference", "answer", "gold"} else ("reference", "answer")
+    field = names.misspelt(name, _GUARDED)
+    return (field,) if field and names.PARTS.get(field, field) not in given else ()
 
 
 def column_names(record: Json) -> str:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 Names = dict[str, tuple[str, ...]]
 
-# Two of these columns that disagree on a field are refused.
+# A field's own name wins, and the others are then metadata. Two of the others that disagree are refused.
 ROW_NAMES: Names = {
     "id": (),
     "question": ("user_input", "input", "query"),
@@ -53,6 +53,15 @@ ROW_FALLBACKS: Names = {
     "cost": ("token_cost",),
 }
 
+# Logs use these words for other things, so a value that does not fit the field is metadata.
+LOOSE_NAMES = (
+    *("input", "query", "response", "references", "chat_history", "assertions", "retrieved", "cost"),
+    *("_id", "timestamp", "datetime", "date", "created_at", "token_cost"),
+)
+
+# Fields that several columns build together.
+PARTS = {"gold_ids": "gold", "gold_quotes": "gold", "context_ids": "contexts"}
+
 # Beside any of these, `context` is DeepEval's: the ideal passages, not the retrieved ones.
 DEEPEVAL_NAMES = ("actual_output", "expected_output", "retrieval_context")
 
@@ -98,7 +107,8 @@ MAPPABLE = tuple(dict.fromkeys([*ROW_NAMES, *DOCUMENT_NAMES]))
 # Words in their own right, though one letter from a field.
 _NOT_SLIPS = frozenset(
     {"content", "contents", "contests", "answerer", "good", "goal", "golf", "asset", "assets", "assent"}
-    | {"need", "nerds", "windows", "widow", "wight"}
+    | {"need", "nerds", "windows", "widow", "wight", "contextid", "grader", "graded", "scope", "store"}
+    | {"test", "chunkidx", "docidx"}
 )
 
 

@@ -41,7 +41,7 @@ def read_rows(
     taken: set[str] = set()
     if options.map:
         taken, records = mapped_fields(checked(records, options.map, name, joined), options.map)
-    parser, ids = RowParser(options, taken, needs_question=on_bad_line is None), _Ids()
+    parser, ids = RowParser(options, taken, is_log=on_bad_line is not None), _Ids()
     for where, record in records:
         try:
             row = ids.admit(parser.parse(record, where))
@@ -84,7 +84,7 @@ class _Ids:
 
 @cache
 def _default_parser() -> RowParser:
-    return RowParser(InputSettings(), set(), needs_question=True)
+    return RowParser(InputSettings(), set(), is_log=False)
 
 
 def parse_row(record: Json, where: str) -> Row:

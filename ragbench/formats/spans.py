@@ -35,6 +35,8 @@ class Span:
 def holds_spans(record: Json) -> bool:
     if "resourceSpans" in record or "resource_spans" in record:
         return True
+    if "question" in record:  # a row that also names its span
+        return False
     has_attributes = any(key.partition(".")[0] == "attributes" for key in record)
     context = record.get("context")
     return has_attributes and (

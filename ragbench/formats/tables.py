@@ -29,7 +29,7 @@ _FORMATS = "JSON Lines, JSON, CSV, TSV, Parquet or Excel"
 def read_records(
     source: Source, options: InputSettings | None = None, *, on_bad_line: OnBadLine = None
 ) -> Records:
-    """Each record with its place. The cells of CSV and Excel files are text, and blank ones are None."""
+    """Each record with its place. Cells of CSV and Excel files are text; blank ones but answers are None."""
     if isinstance(source, str | os.PathLike):
         return _file_records(Path(source), options or InputSettings(), on_bad_line)
     if type(source).__module__.startswith(("polars", "pandas")):

@@ -15,13 +15,17 @@ from uuid import UUID
 from ragbench.formats.limits import MAX_DEPTH, MAX_ROW_CHARACTERS, TOO_DEEP
 from ragbench.formats.options import setting
 
-_TRUE = frozenset({"true", "t", "yes", "y", "1", "1.0", "pass"})
-_FALSE = frozenset({"false", "f", "no", "n", "0", "0.0", "fail"})
+YES = frozenset({"true", "t", "yes", "y", "1", "1.0", "pass"})
+NO = frozenset({"false", "f", "no", "n", "0", "0.0", "fail"})
 _PLACEHOLDERS = frozenset({"", "-", "–", "—", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"})
 
 
 class BadValue(Exception):
     """What is wrong with a value and how to mend it. The reader adds the file, line and field."""
+
+
+class Ambiguous(BadValue):
+    """A value that fits its field in two ways."""
 
 
 def shown(value: Any) -> str:
@@ -116,9 +120,9 @@ def identifier(value: Any) -> str:
 
 def boolean(value: Any) -> bool:
     word = str(value).strip().lower()
-    if word not in _TRUE and word not in _FALSE:
+    if word not in YES and word not in NO:
         raise expected("true or false", value)
-    return word in _TRUE
+    return word in YES
 
 
 def number(value: Any, decimal: str | None = None) -> float:
@@ -136,7 +140,7 @@ def _with_decimal_point(cell: str, decimal: str | None) -> str:
     if decimal != "," and "," not in cell and cell.replace(".", "", 1).isdecimal():
         return cell
     if decimal is None and re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", cell):
-        raise BadValue(
+        raise Ambiguous(
             f"in {cell} the comma may mark decimals or thousands; "
             f"write it without the comma, or name the decimal mark with {setting('decimal', '.')}"
         )

@@ -18,6 +18,9 @@ from ragbench.formats.streams import OnBadLine, Records, expands_too_far, read_b
 if TYPE_CHECKING:
     from fastexcel import ExcelSheet
 
+# With its markup. The limit on cells bounds what shorter ones can take.
+_SHORT_STRING_BYTES = 40
+
 
 def workbook_records(path: Path, options: InputSettings, on_bad_line: OnBadLine) -> Records:
     import fastexcel
@@ -72,9 +75,13 @@ def _check_size(content: bytes, path: Path) -> None:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
             raise expands_too_far(path, MAX_WORKBOOK_BYTES)
+        sizes, shared = _shared_string_sizes(archive), 0
         for member in archive.infolist():
             with archive.open(member) as part:
-                column, row = _last_cell(part)
+                column, row, used = _survey(part, sizes)
+            # A text that repeats is stored once, and loaded once for each cell.
+            if (shared := shared + used) > MAX_WORKBOOK_BYTES:
+                raise expands_too_far(path, MAX_WORKBOOK_BYTES)
             columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(column)))
             if columns * row > MAX_SHEET_CELLS:
                 raise RagbenchError(
@@ -83,11 +90,41 @@ def _check_size(content: bytes, path: Path) -> None:
                 )
 
 
-def _last_cell(xml: IO[bytes]) -> tuple[bytes, int]:
+def _shared_string_sizes(archive: zipfile.ZipFile) -> dict[int, int]:
+    """The bytes of each long shared string, by its number."""
+    sizes: dict[int, int] = {}
+    for name in archive.namelist():
+        if name.lower().endswith("sharedstrings.xml"):
+            with archive.open(name) as part:
+                number, opened_at = -1, 0
+                for offset, block in _blocks(part):
+                    for tag in re.finditer(rb"<(?:\w{1,20}:)?si[ />]|</(?:\w{1,20}:)?sst>", block):
+                        if (size := offset + tag.start() - opened_at) > _SHORT_STRING_BYTES:
+                            sizes[number] = size
+                        number, opened_at = number + 1, offset + tag.start()
+    return sizes
+
+
+def _survey(xml: IO[bytes], sizes: dict[int, int]) -> tuple[bytes, int, int]:
+    """A sheet's last column and row, and the bytes of the shared strings in its cells."""
     filled = re.compile(rb'[<:]c r="([A-Z]{1,3})(\d{1,7})"[^<>/]{0,80}>')
-    columns, last_row, tail = {b""}, 0, b""
-    while block := xml.read(MEGABYTE):
-        cells = filled.findall(tail + block)
+    shared = re.compile(rb't="s"[^<>]{0,80}>\s{0,80}<(?:\w{1,20}:)?v>(\d{1,9})<')
+    columns, last_row, used = {b""}, 0, 0
+    for _, block in _blocks(xml):
+        cells = filled.findall(block)
         columns.update(column for column, _ in cells)
-        last_row, tail = max([last_row, *(int(row) for _, row in cells)]), block[-100:]
-    return max(columns, key=lambda column: (len(column), column)), last_row
+        last_row = max([last_row, *(int(row) for _, row in cells)])
+        used += sum(sizes.get(int(number), 0) for number in shared.findall(block))
+    return max(columns, key=lambda column: (len(column), column)), last_row, used
+
+
+def _blocks(xml: IO[bytes]) -> Iterator[tuple[int, bytes]]:
+    """Each block with its offset. It ends with a cell or a string, where one ends near."""
+    offset, rest = 0, b""
+    while block := xml.read(MEGABYTE):
+        block = rest + block
+        cut = max(block.rfind(b"c>", -1000) + 2, block.rfind(b"si>", -1000) + 3)
+        cut = cut if cut > 2 else len(block)
+        yield offset, block[:cut]
+        offset, rest = offset + cut, block[cut:]
+    yield offset, rest

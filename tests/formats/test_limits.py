@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 import xlsxwriter
-from row_files import read, save_csv, saved
+from row_files import read, save_csv, save_workbook, saved
 from support import cli
 
 from ragbench import RagbenchError
@@ -102,6 +102,12 @@ def test_one_long_value_that_a_parquet_file_repeats():
     pl.select(answer=pl.repeat("x" * 60_000, 10_000)).write_parquet("rows.parquet")
     with pytest.raises(RagbenchError, match="expands past the limit"):
         sum(1 for _ in read_rows("rows.parquet"))
+
+
+def test_one_long_text_that_a_workbook_repeats():
+    save_workbook("rows.xlsx", rows=[["id", "answer"], *[["x" * 32_000] * 170] * 100])
+    with pytest.raises(RagbenchError, match="expands past the limit"):
+        read("rows.xlsx")
 
 
 def test_input_below_the_limits_is_read():

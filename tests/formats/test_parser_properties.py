@@ -53,7 +53,9 @@ def test_a_row_survives_json(row):
 
 @given(tables, st.sampled_from(",;\t|"), st.sampled_from([json.dumps, repr]))
 def test_rows_survive_csv(table, delimiter, spell):
-    records = [row_to_json(row) for row in table]
+    # A table cannot tell an absent answer from an empty one.
+    blank = {"answer": ""} if any(row.answer for row in table) else {}
+    records = [blank | row_to_json(row) for row in table]
     assert read(save_csv("rows.csv", as_grid(records, spell), delimiter=delimiter)) == records
 
 

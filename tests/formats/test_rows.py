@@ -98,7 +98,7 @@ def test_forms_of_gold(given, expected):
         ({"contexts": [{"words": "x"}]}, 'needs an "id" or a "text"'),
         ({"contexts": [{"id": "a", "txet": "x"}]}, '"text"'),
         ({"contexts": [["a", 0.9]]}, "expected a passage"),
-        ({"contexts": ["a", "b"], "retrieved": 1}, '"retrieved" is 1'),
+        ({"contexts": ["a", {"id": "b", "rank": 9}], "retrieved": 3}, '"retrieved" is 3'),
         ({"retrieved_contexts": ["x"], "retrieved_context_ids": [1, 2]}, "2 ids for 1 passages"),
         ({"weight": 0}, "weight: expected a number above 0"),
         ({"weight": True}, "weight: expected a number"),
@@ -118,8 +118,9 @@ def test_forms_of_gold(given, expected):
         ({"refrence": "x"}, "--map reference=refrence"),
         ({"glod": ["x"]}, "--map gold=glod"),
         ({"answerble": False}, "--map answerable=answerble"),
-        ({"question": "q", "context": "x"}, "--map contexts=context or --map gold_quotes=context"),
-        ({"answer": "x", "response": "y"}, "--map answer=answer or --map answer=response"),
+        ({"question": "q", "context": ["x"]}, "--map contexts=context or --map gold_quotes=context"),
+        ({"input": "x", "query": "y"}, "--map question=input or --map question=query"),
+        ({"question": "q", "answers": ["x"]}, "--map reference=answers or --map answer=answers"),
         ({"question": "x", "Question": "y"}, "both give the question"),
     ],
 )
@@ -132,6 +133,52 @@ def test_a_bad_value_is_refused_with_its_file_line_and_fix(fields, words):
 @pytest.mark.parametrize("name", ["height", "preference", "content", "goal", "answer2", "label", "index"])
 def test_other_words_are_not_taken_for_slips(name):
     assert one(**{name: "x"}) == {"metadata": {name: "x"}}
+
+
+CASE = {"question": "Q", "reference": "R", "gold": [{"id": "d"}]}
+OUTPUT = {"question": "Q", "contexts": [{"text": "T"}], "answer": "A"}
+
+
+@pytest.mark.parametrize(
+    ("own", "extra"),
+    [
+        (CASE, {"context": "The fee is 40 euros.", "answers": ["x"], "gold_id": "e", "ground_truth": "S"}),
+        (CASE, {"query": "q", "input": {"k": 1}, "response": {"status": 200}, "expected_output": "S"}),
+        (CASE, {"cost": "high", "retrieved": ["a"], "date": {"day": 1}, "span_id": "s", "attributes": {}}),
+        (OUTPUT, {"response": "B", "actual_output": "C", "context": ["U"], "output": "D", "answers": ["x"]}),
+        (OUTPUT, {"references": [{"url": "u"}], "retrieved": 0, "answr": "B", "retrieved_contexts": ["U"]}),
+        ({"question": "Q", "answer": "A"}, {"context": "web", "context_id": "7", "refrence": ""}),
+        ({"question": "Q", "answer": "A"}, {"context": {"locale": "fr"}}),
+        (OUTPUT, {"references": ["https://example.org/fees"]}),
+        ({"question": "Q", "reference": "R"}, {"context": "The fee is 40 euros."}),
+    ],
+)
+def test_beside_our_own_fields_other_columns_are_metadata(own, extra):
+    assert one(**extra, **own) == one(**own, **extra) == {**own, "metadata": extra}
+
+
+def test_one_reference_agrees_with_a_list_of_it():
+    assert one(ground_truth="x", ground_truths=["x"]) == {"reference": "x"}
+
+
+def test_a_log_keeps_columns_that_are_close_to_a_field():
+    [row] = read_rows([{"question": "Q", "context": ["T"]}], on_bad_line=pytest.fail)
+    assert row.metadata == {"context": ["T"]}
+
+
+def test_a_passage_is_any_subset_of_its_keys():
+    given = [{"title": "T"}, {"text": "abc", "start": 4, "scope": "x"}, {"id": "a", "end": 9, "stars": 5}]
+    assert one(contexts=given)["contexts"] == [
+        {"title": "T"},
+        {"text": "abc", "start": 4, "end": 7},
+        {"id": "a"},
+    ]
+
+
+def test_a_blank_answer_cell_among_answers_is_an_empty_answer():
+    rows = read(saved("rows.csv", "id,answer,error\na,,\nb,Yes,\nc,,timeout\n"))
+    assert [row.get("answer") for row in rows] == ["", "Yes", None]
+    assert read(saved("cases.csv", "id,answer\na,\n")) == [{"id": "a"}]
 
 
 def test_missing_values_of_pandas_and_python_are_absent():
