@@ -16,13 +16,11 @@ from ragbench.model import Json, row_to_json
 from ragbench.settings import parse_settings
 from ragbench.traffic.case_files import Line, joined
 from ragbench.traffic.drafting import Drafter
-from ragbench.traffic.limits import require_within
+from ragbench.traffic.limits import MOST_CASES, require_within
 from ragbench.workspace import open_workspace
 
 if TYPE_CHECKING:
     from rich.console import Console
-
-_MOST_CASES = 10_000
 
 
 class DraftResult(Result):
@@ -58,9 +56,13 @@ def draft(
 
     The model is `model` (a name, or an endpoint's settings), or else the config's judge or chat generator.
     """
-    require_within("--size", size, 1, _MOST_CASES)
+    require_within("--size", size, 1, MOST_CASES)
     require_within("--unanswerable", unanswerable, 0, 1)
     path = Path(out) if Path(out).suffix else Path(out) / "cases.jsonl"
+    if path.suffix.lower() not in (".jsonl", ".ndjson", ".json"):
+        raise RagbenchError(
+            f"{path}: draft writes JSON Lines. End --out in .jsonl; export converts it to CSV."
+        )
     _refuse_existing(path)
     settings = load_config(config)
     endpoint = _endpoint(settings, model, base_url)

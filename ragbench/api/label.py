@@ -15,7 +15,7 @@ from ragbench.formats.run_folder import CASES, is_run, open_run, row_of
 from ragbench.model import Json, Row, row_to_json
 from ragbench.traffic import lock
 from ragbench.traffic.case_files import Line, joined
-from ragbench.traffic.limits import require_within
+from ragbench.traffic.limits import MOST_CASES, require_within
 from ragbench.traffic.merge import Merger
 from ragbench.traffic.rounds import LABELLED, ROUND, SHEETS, Round, collect, open_round, start_round
 from ragbench.traffic.sheets import ASKS, Item
@@ -24,7 +24,6 @@ from ragbench.traffic.to_label import NOT_GOLD, in_order, is_label_gap, items_of
 if TYPE_CHECKING:
     from rich.console import Console
 
-_MOST_CASES = 10_000
 _FROM_CASES = ("question", "history", "reference", "gold", "needs", "answerable", "group")
 
 
@@ -66,7 +65,7 @@ def label(
             raise RagbenchError(
                 f'--metric: people cannot label "{name}"{nearest(name, ASKS)}; use {", ".join(ASKS)}.'
             )
-    require_within("--size", size, 1, _MOST_CASES)
+    require_within("--size", size, 1, MOST_CASES)
     options = input_settings(map, encoding, set)
     folder = Path(out or (source.with_name(f"{source.stem}-labelling") if source else "labelling"))
     if (folder / ROUND).exists():
@@ -148,15 +147,15 @@ def _choose(
     candidates: Iterable[tuple[Row, bool]], wanted: list[str], size: int | None
 ) -> tuple[list[Row], list[Item], int]:
     open_ones = ((row, gap) for row, gap in candidates if any(items_of(row, gap, wanted)))
-    chosen = in_order(open_ones, size or _MOST_CASES + 1)
+    chosen = in_order(open_ones, size or MOST_CASES + 1)
     if not chosen:
         raise RagbenchError(
             "There is nothing to label: no row has an answer, or a passage with text, that lacks a label. "
             "For cases with neither, run them first and label the run."
         )
-    if len(chosen) > _MOST_CASES:
+    if len(chosen) > MOST_CASES:
         raise RagbenchError(
-            f"A round holds at most {_MOST_CASES:,} cases. Pass --size, or sample the log first."
+            f"A round holds at most {MOST_CASES:,} cases. Pass --size, or sample the log first."
         )
     items = [item for row, gap in chosen for item in items_of(row, gap, wanted)]
     return [row for row, _ in chosen], items, sum(gap for _, gap in chosen)

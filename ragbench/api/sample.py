@@ -14,7 +14,7 @@ from ragbench.formats.tables import Source
 from ragbench.model import Json
 from ragbench.traffic.embedding import embedding_of
 from ragbench.traffic.eval_set import EvalSet
-from ragbench.traffic.limits import require_within
+from ragbench.traffic.limits import MOST_CASES, require_within
 from ragbench.traffic.logs import Log, read_log, rereadable, rows_at
 from ragbench.traffic.sampling import Request, draw_from, request_of, without_questions
 from ragbench.traffic.times import Clock
@@ -23,7 +23,7 @@ from ragbench.workspace import open_workspace
 if TYPE_CHECKING:
     from rich.console import Console
 
-_USUAL_SIZE, _MOST_CASES = 150, 10_000
+_USUAL_SIZE = 150
 
 
 class SampleResult(Result):
@@ -67,7 +67,7 @@ def sample(
         size = len(retired) if rotate else _USUAL_SIZE
     if rotate and not size and not retired:
         raise RagbenchError("--rotate needs --size N, the number of cases to add, or --retire ID.")
-    require_within("--size", size, 0 if rotate else 2, _MOST_CASES)
+    require_within("--size", size, 0 if rotate else 2, MOST_CASES)
     require_within("--holdout-share", holdout_share, 0.05, 0.95)
     require_within("--similarity", similarity, 0.3, 1)
     require_within("--clusters", clusters, 1, 200)

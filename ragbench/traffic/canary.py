@@ -68,8 +68,9 @@ def request_reader(phrases: Sequence[str]) -> Callable[[Row], Request]:
         abstained = flag(row.metadata.get("abstained", row.recorded_scores.get("abstention")))
         if abstained is None and row.answer is not None and not row.error:
             abstained = declines(row.answer)
-        calls = row.tool_calls if isinstance(row.tool_calls, list | None) else [row.tool_calls]
-        failed = flag(row.metadata.get("tool_error")) if calls is None else any(map(tool_failed, calls))
+        failed = flag(row.metadata.get("tool_error"))
+        if row.tool_calls is not None:
+            failed = failed or any(map(tool_failed, row.tool_calls))
         return Request(row.arm, row.group, abstained, failed, bool(row.error), row.latency_ms)
 
     return request_of

@@ -29,6 +29,8 @@ class EvalSet:
 
     @classmethod
     def new(cls, folder: Path) -> "EvalSet":
+        if folder.is_file():
+            raise RagbenchError(f"{folder} is a file, and an eval set is a folder. Choose another --out.")
         for name in (DEV, HOLDOUT, LOCK, RETIRED):
             if (folder / name).exists():
                 raise RagbenchError(

@@ -13,7 +13,7 @@ from ragbench.stats.sample import Floats
 from ragbench.text.words import fold
 from ragbench.traffic.drawing import Traffic, draw
 from ragbench.traffic.embedding import Embedding
-from ragbench.traffic.logs import Log, Unusable, question_of
+from ragbench.traffic.logs import Log, question_of
 from ragbench.traffic.naming import by_topic, describe_topics
 from ragbench.traffic.signals import is_bad, signal_names
 from ragbench.traffic.topics import Numbers, Topics
@@ -26,8 +26,6 @@ class Request(NamedTuple):
 
 
 def request_of(row: Row) -> Request:
-    if not row.weight:
-        raise Unusable("weight")
     return Request(question_of(row), tuple(signal_names(row.signal)), row.weight)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from ragbench.cache import digest
 from ragbench.errors import RagbenchError
 from ragbench.formats.tables import read_records
+from ragbench.formats.values import NO, YES
 from ragbench.model import Json, Passage, Row
 
 GOLD = "gold"
@@ -20,11 +21,7 @@ ASKS = {
 # A verdict is 1, 0, or None for "cannot tell".
 Verdicts = dict[str, int | None]
 
-_WRITTEN = {
-    **dict.fromkeys(("yes", "y", "1", "1.0", "true", "pass"), 1),
-    **dict.fromkeys(("no", "n", "0", "0.0", "false", "fail"), 0),
-    **dict.fromkeys(("?", "unsure", "skip"), None),
-}
+_WRITTEN = {**dict.fromkeys(YES, 1), **dict.fromkeys(NO, 0), **dict.fromkeys(("?", "unsure", "skip"), None)}
 _LONGEST_CELL = 32_000  # Excel's limit, with room to spare
 
 

@@ -48,6 +48,7 @@ def tool_failed(call: Any) -> bool:
     return (
         any(flag(call.get(key)) for key in ("error", "is_error", "isError", "failed", "exception"))
         or any(flag(call.get(key)) is False for key in ("ok", "success"))
+        or any(tool_failed(call[key]) for key in ("result", "output") if isinstance(call.get(key), dict))
         or any(
             _FAILED.search(_text(call[key])) for key in ("status", "status_code", "outcome") if key in call
         )

@@ -159,3 +159,11 @@ def test_the_command_reads_a_log_that_is_being_written():
     process = cli("canary", "log.jsonl", "--json")
     assert process.returncode == 1 and json.loads(process.stdout)["verdict"] == "roll back"
     assert "line 1201" in process.stderr
+
+
+@pytest.mark.parametrize(
+    "failure", [{"tool_calls": [{"result": {"error": "down"}}]}, {"tool_calls": [{}], "tool_error": True}]
+)
+def test_a_tool_error_counts_in_a_result_or_beside_the_calls(failure):
+    fine = [{"arm": "control", "tool_calls": [{"result": {"error": None}}]}] * 50
+    assert ragbench.canary(fine + [{"arm": "canary", **failure}] * 50)["worse"] == ["tool_error_rate"]

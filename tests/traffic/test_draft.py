@@ -118,3 +118,8 @@ def test_a_rerun_makes_no_calls_and_overwrites_nothing():
 def test_without_a_model_it_says_how_to_name_one():
     with pytest.raises(RagbenchError, match="--model NAME --base-url URL"):
         ragbench.draft(CORPUS, config={"generation": {}})
+
+
+def test_json_lines_are_not_written_under_another_formats_name():
+    with pytest.raises(RagbenchError, match="JSON Lines"):
+        draft(out="cases.csv")

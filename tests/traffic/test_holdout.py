@@ -206,3 +206,8 @@ def test_a_newer_or_damaged_lock_is_refused(text, message):
     LOCK.write_text(text, encoding="utf-8")
     with pytest.raises(RagbenchError, match=message):
         run(HOLDOUT, release=True)
+
+
+def test_a_file_cannot_become_an_eval_set():
+    with pytest.raises(RagbenchError, match="is a file"):
+        ragbench.sample(log(), size=30, out=DEV)
