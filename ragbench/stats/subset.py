@@ -3,7 +3,6 @@
 from collections import defaultdict
 
 from ragbench.cache import digest
-from ragbench.errors import RagbenchError
 from ragbench.model import Row
 
 # Strata too small to earn a case get one anyway, unless that would take over this share of the subset.
@@ -15,8 +14,6 @@ def stratified_subset(rows: list[Row], size: int) -> list[Row]:
 
     Hashes of the ids decide, so the order of the file does not matter, and a new case displaces few others.
     """
-    if size < 1:
-        raise RagbenchError(f"--subset takes a number of cases from 1, but found {size}.")
     strata: defaultdict[tuple[object, ...], list[tuple[str, str]]] = defaultdict(list)
     for row in rows:
         strata[row.answerable, *sorted(row.slices)].append((digest(row.id), row.id))

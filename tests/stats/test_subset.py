@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import ragbench
 from ragbench import RagbenchError
 from ragbench.model import Row
 from ragbench.stats.subset import stratified_subset
@@ -51,4 +52,4 @@ def test_new_cases_displace_few_others():
 
 def test_an_empty_subset_is_refused():
     with pytest.raises(RagbenchError, match="--subset"):
-        stratified_subset(rows_in(a=3), 0)
+        ragbench.run({"corpus": [], "cases": [], "retrieval": {}}, subset=0)
