@@ -95,10 +95,11 @@ def _same_code(stated: str, source: str) -> bool:
 
 
 def _match_amount(stated: Figure, source: Figure) -> Match | None:
-    match: Match | None = None
+    if stated.per and source.per and stated.per != source.per:
+        return None
     if stated.unit and source.unit and not same_unit(stated.unit, source.unit):
         match = _match_converted(stated, source)
-    elif not (stated.per and source.per and stated.per != source.per):
+    else:
         match = _match_unconverted(stated, source)
     return match if match and _same_direction(stated, source) else None
 
@@ -173,7 +174,7 @@ def _is_copy(stated: Figure, source: Figure) -> bool:
 def _match_converted(stated: Figure, source: Figure) -> Match | None:
     assert stated.unit and source.unit
     value = convert(source.value, source.unit, stated.unit)
-    if value is None or stated.per != source.per:
+    if value is None:
         return None
     gap = abs(value - stated.value)
     if gap <= 1e-9 * abs(value):

@@ -25,7 +25,7 @@ class Marker:
 
 
 _SOURCE_WORD = (
-    r"(?:sources?|passages?|documents?|docs?|references?|refs?\.?|citations?|contexts?|chunks?|excerpts?"
+    r"(?:sources?|passages?|documents?|docs?\.?|references?|refs?\.?|citations?|contexts?|chunks?|excerpts?"
     r"|snippets?|search results?|quellen?|dokumente?n?|passagen|textstellen?|fuentes?|documentos?|pasajes?"
     r"|extraits?|fonte|bron|источник\w?)"
 )
@@ -42,20 +42,22 @@ _PATTERNS = {
     "url": r"(?i)(?:https?://|\bwww\.)(?:[^\s<>()\[\]\"`|*\u3000-\u303f\uff00-\uffef]|\([^\s()]{0,200}\))+",
     "bracket": r"\\?\[\[([^\[\]\n]{1,200})\]\]"
     r"|\\?[\[【［〔〖]([^\[\]【】［］〔〕〖〗\n]{1,200}?)\\?[\]】］〕〗]",
-    "superscript": r"(?<!\d)<sup>\[?([\d, –-]{1,30})\]?</sup>"
+    "superscript": r"(?:(?<!\d)<sup>|<cite>)\[?([\d, –-]{1,30})\]?</(?:sup|cite)>"
     r"|((?:(?<=[^\W\d_]{4})(?<!meter|metre)(?<!inch|feet)|(?<=[^\d\s][.,;”\"]))[⁰¹²³⁴-⁹]{1,2})",
     "labelled": rf"(?i)[(（]({_LABEL_WORD} ?[:：][^()（）\n]{{1,200}})[)）]"
-    r"|\b((?:sources?|quellen?|fuentes?|来源|출처) ?[:：] ?[^()\n]{0,200}[^()\s.])(?=\.?$|\.?\n)",
+    r"|\b((?:sources?|citations?|quellen?|fuentes?|来源|출처)\*{0,2} ?[:：] ?"
+    r"[^()\n]{0,200}[^()\s.])(?=\.?$|\.?\n)",
     "aside": r"[(（]((?<=[^\W\d] \()\d\d?(?:, ?\d\d?){0,9}(?=\)[.\n]|\)$)"
     r"|(?=[^\s()（）]{0,80}[^\W\d])[^\s()（）]{1,160})[)）]",
     "worded": rf"(?i)(?:\b({_SOURCE_WORD})(?: (?:no\.|nr\.|number|id))? |{_EAST_ASIAN_WORD} ?)"
     rf"({_NUMBER}(?:(?: ?[,、] ?(?:{_AND} )?| ?(?:{_AND}|{_TO}) ?){_NUMBER}(?! ?(?:%|percent))){{0,20}})",
     # What stands inside a marker
-    "label": rf"(?i)(?:{_LABEL_WORD}|cite|id|see)(?:[ _]id)?"
+    "label": rf"(?i)(?:{_LABEL_WORD}|cite|id|see|result|参考|引用|참고)(?:[ _]id)?"
     r"(?: ?[:：=] ?| (?=\S*[\d_./-]|source|passage|doc)|(?=#?\d+$))",
     "separator": rf" ?[,;，；、] ?(?:{_AND} )?| {_AND} |(?<=\d) (?=\d)",
     "locator": r"(?i)[,;:]? ?(?:\b(?:pp?|pages?|para|paragraph|sec|section|ch|chapter|lines?|seite|table|fig)"
     r"\b\.?|§) ?\d[\d.–-]*",
+    "titled": r"(\d{1,3})(?::| [-–—]) [\"“]?[^\W\d]",
     "range": rf"(\d{{1,9}}) ?{_TO} ?(\d{{1,9}})",
     # What shows that it is something else
     "image": IMAGE,
@@ -144,6 +146,8 @@ def _targets(inner: str) -> tuple[tuple[str, ...], bool]:
         item = item.strip(" ^*\"'")
         while (label := _pattern("label").match(item)) and label.end() < len(item):
             item, labelled = item[label.end() :], labelled or not label[0].lower().startswith("see")
+        if labelled and (titled := _pattern("titled").match(item)):
+            item = titled[1]
         if item:
             targets.append(item.lstrip("#"))
     return tuple(targets), labelled
@@ -202,7 +206,7 @@ def _is_subscript(text: str, match: re.Match[str]) -> bool:
 def _labelled(text: str) -> Iterator[Marker]:
     """ "(Source: faq-17)". Without brackets, the rest of the line may be anything."""
     for match in _pattern("labelled").finditer(text) if ":" in text or "：" in text else ():
-        inner = match[1] or match[2]
+        inner = (match[1] or match[2]).replace("**", "")
         if targets := _targets(inner)[0]:
             whole = re.split("[:：]", inner, maxsplit=1)[1].strip()
             yield Marker(*match.span(), "bracket", targets, sure=bool(match[1]), whole=whole)
@@ -215,7 +219,7 @@ def _asides(text: str) -> Iterator[Marker]:
 
 
 def _superscripts(text: str) -> Iterator[Marker]:
-    for match in _pattern("superscript").finditer(text) if "<sup>" in text or not text.isascii() else ():
+    for match in _pattern("superscript").finditer(text) if "</" in text or not text.isascii() else ():
         is_power = text.endswith((" m", " km", " cm", " ft"), 0, match.start())
         if not is_power and (targets := _targets((match[1] or match[2]).translate(_SUPERSCRIPTS))[0]):
             yield Marker(*match.span(), "bracket", targets)

@@ -56,6 +56,7 @@ def cited(answer, window=WINDOW, **options):
             "[来源{}]",
             "[see {}]",
         ),
+        *("<cite>{}</cite>", "[Result {}]", "[Document {}: Fees]", "[引用{}]", "[참고 {}]", "Doc. {}"),
         *(
             "<sup>{}</sup>",
             "(Source: {})",
@@ -77,6 +78,7 @@ def test_numbered_styles(style):
 @pytest.mark.parametrize(
     ("marker", "passages"),
     [
+        *((marker, [0, 2]) for marker in ("\n**Sources:** 1, 3", "\n**Sources**: 1, 3", "\nCitations: 1, 3")),
         *(
             (marker, [0, 2])
             for marker in ("[1, 3]", "[1,3]", "[1; 3]", "[1][3]", "[1 and 3]", "【1，3】", "[1 3]")

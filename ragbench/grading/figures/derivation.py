@@ -12,7 +12,7 @@ from ragbench.grading.figures.evidence import Evidence
 from ragbench.grading.figures.expressions import Node, Operation, evaluate
 from ragbench.text.figure_match import rounds_to, significant_digits
 from ragbench.text.figures import Figure
-from ragbench.text.figures.units import dimension, is_currency, same_unit
+from ragbench.text.figures.units import convert, dimension, is_currency, same_unit
 from ragbench.text.figures.wording import counts_things, may_be_negative, trend_of
 
 # Factors that arithmetic needs and no source has to give: percent, calendar and metric.
@@ -29,6 +29,10 @@ _CUES = {
     "mean": r"averag|\bmean\b|durchschnitt|moyenne|promedio|平均|평균",
     "ratio": r"ratio|divid|proportion|share|margin|percentage|represent|account|% of|[(,] ?(?:or |about )?$"
     r"|\b(?:rate|times|per|each|out of)\b|anteil|占|倍|비율",
+}
+_ADJUSTMENTS = {
+    -1: r"\boff\b|discount|rabatt|remise|descuento|折扣|할인",
+    1: r"\b(?:tax|vat|gst|tip|mwst|tva|iva)\b|surcharge|markup|税|부가세",
 }
 _RATE = re.compile(r"\b(?:per|each|a (?:day|week|month|year)|pro|je)\b|每")
 _REMAINDER = re.compile(
@@ -174,6 +178,8 @@ def worded_workings(stated: Figure, before: Sequence[Operand], after: Sequence[O
     near = [operand for operand in before[-3:] if stated.start - operand.figure.end < _REACH] + after[:2]
     if before and before[-1].figure.unit == stated.unit == "%" and _REMAINDER.search(stated.before):
         yield Working(100 - before[-1].figure.value, before[-1:], is_sum=True)
+    for operand in near if stated.per else ():
+        yield from _per_other_period(stated, operand)
     given = [operand for operand in near if operand.source is not operand.figure]
     for first, second in chain(pairwise(near), pairwise(given) if len(given) < len(near) else ()):
         yield from _of_pair(stated, first, second, cues)
@@ -185,6 +191,15 @@ def worded_workings(stated: Figure, before: Sequence[Operand], after: Sequence[O
             total = sum(operand.figure.value for operand in run)
             for cue in sorted(cues & {"sum", "mean"}):
                 yield from _in_both_scales(total / (len(run) if cue == "mean" else 1), run, is_sum=True)
+
+
+def _per_other_period(stated: Figure, operand: Operand) -> Iterator[Working]:
+    """$10 a month is $120 a year."""
+    rate = operand.figure
+    periods = stated.per and rate.per and convert(1, stated.per, rate.per)
+    if periods and dimension(stated.per) == "time" and stated.unit == rate.unit:
+        factor = round(periods) if periods >= 1 else 1 / round(1 / periods)
+        yield Working(rate.value * factor, [operand], is_sum=True)
 
 
 def _are_alike(first: Operand, second: Operand) -> bool:
@@ -221,8 +236,18 @@ def _of_pair(stated: Figure, first: Operand, second: Operand, cues: set[str]) ->
     if not alike and not is_percent:
         if "%" in (first.figure.unit, second.figure.unit):
             yield Working(one * other / 100, pair)
+            yield from _adjusted(pair)
         elif any(_RATE.search(figure.after[:16]) for figure in (first.figure, second.figure)):
             yield Working(one * other, pair)
+
+
+def _adjusted(pair: tuple[Operand, Operand]) -> Iterator[Working]:
+    """A price with a percentage taken off or put on."""
+    price, percent = sorted((operand.figure for operand in pair), key=lambda figure: figure.unit == "%")
+    words = percent.before[-20:] + percent.after[:16]
+    for sign, cue in _ADJUSTMENTS.items():
+        if re.search(cue, words):
+            yield Working(price.value * (1 + sign * percent.value / 100), pair)
 
 
 def _orders(stated: Figure, first: Figure, second: Figure) -> list[tuple[float, float]]:

@@ -6,7 +6,16 @@ from dataclasses import replace
 
 from ragbench.text.figures.figure import Figure
 from ragbench.text.figures.lexicon import is_spaced_letter, spellings
-from ragbench.text.figures.units import CURRENCIES, PER_HOUR, SCALE_LETTERS, SCALES, UNITS, is_currency
+from ragbench.text.figures.units import (
+    CURRENCIES,
+    PER_HOUR,
+    PERIODS,
+    SCALE_LETTERS,
+    SCALES,
+    UNITS,
+    dimension,
+    is_currency,
+)
 
 _SYMBOLS = "$€£¥₩₹₽₺₱₿"
 _CURRENCY_BEFORE = re.compile(
@@ -30,6 +39,7 @@ _QUALIFIER = re.compile(
     r"(?:business|working|calendar|consecutive|straight|full|more|additional|extra|whole|nautical|fiscal) "
 )
 _PER = re.compile(r" ?/ ?| (?:per|an?|each|every|pro|im|par|por|al) ")
+_COUNTED_PER = re.compile(rf" [^\W\d]{{3,20}}(?:{_PER.pattern})")
 _HALF = re.compile(r"[ -]and[ -](?:a[ -])?half| et demie?| y medi[oa]")
 _ORDINAL = re.compile(r"(?:st|nd|rd|th|er|re|e|ème|'?s)\b")
 _LETTERS = re.compile(r"[a-z]+")
@@ -158,12 +168,24 @@ def _read_unit(figure: Figure, lower: str, text: str) -> None:
     if found and _is_unit(figure, lower, text, position, *found):
         figure.unit, figure.end = found
         figure.per = "hour" if lower.startswith(PER_HOUR, position) else None
-    if figure.unit and (per := _PER.match(lower, figure.end)) and (rate := UNITS.at(lower, per.end())):
-        figure.per = rate[0]
+    figure.per = _rate(figure, lower) or figure.per
+
+
+def _rate(figure: Figure, lower: str) -> str | None:
+    """What it is per: "$10 a month", "$10 monthly", "600 requests per minute"."""
+    if figure.unit:
+        per = _PER.match(lower, figure.end)
+        rate = (per and UNITS.at(lower, per.end())) or PERIODS.at(lower, figure.end + 1)
+        return rate[0] if rate and (per or lower[figure.end] == " ") else None
+    per = _COUNTED_PER.match(lower, figure.end)
+    rate = per and UNITS.at(lower, per.end())
+    return rate[0] if rate and dimension(rate[0]) == "time" else None
 
 
 def _is_unit(figure: Figure, lower: str, text: str, start: int, unit: str, end: int) -> bool:
     following = lower[end : end + 2]
+    if lower.startswith("won", start) and (figure.is_year or abs(figure.value) < 100):
+        return False
     if is_currency(unit):
         # In "2019 $40" the sign belongs to the next number.
         is_prefix = (following.strip() if figure.is_year else following)[:1].isdigit()

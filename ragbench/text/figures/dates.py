@@ -26,7 +26,7 @@ _DAY = r"(3[01]|[12]\d|0?[1-9])"
 _ISO = re.compile(rf"([12]\d{{3}})([-/.]) ?(1[0-2]|0?[1-9])\2 ?{_DAY}(?!\d)")
 _NUMERIC = re.compile(rf"{_DAY}([-/.]){_DAY}\2([12]\d{{3}}|(?<=/)\d\d|(?<=\d\d\.\d\d\.)\d\d)(?![.,/]?\d)")
 _EAST_ASIAN = re.compile(rf"(?:(\d{{4}}) ?[年년] ?)?(1[0-2]|0?[1-9]) ?[月월](?: ?{_DAY} ?[日号號일])?")
-_DAY_FIRST = re.compile(rf"{_DAY}(?:st|nd|rd|th|er|\.|°)?(?: of | de |[ -])?(?=[^\W\d])")
+_DAY_FIRST = re.compile(rf"{_DAY}(?:st|nd|rd|th|er|\.|°)?(?: day of | of | de |[ -])?(?=[^\W\d])")
 _YEAR_AFTER = re.compile(rf"\.?(?: ?, ?| del? | of |[ -]){_YEAR}")
 _MONTH_BEFORE = re.compile(r"\b([^\W\d]{3,10})(\.? {1,2}| del? | of |, |-| the )$")
 _AFTER_MONTH = re.compile(rf"{_YEAR}|{_DAY}(?:st|nd|rd|th)?(?![.,:]?\d|\w| ?%)")

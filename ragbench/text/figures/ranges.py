@@ -11,6 +11,7 @@ from ragbench.text.figures.units import convert, dimension, is_currency
 _RANGE = re.compile(
     r"\.?-? ?(?:[-–—~±]|to|through|and|or|bis|und|oder|à|au|et|ou|al?|y|o|到|至|和|或|에서)[ -]?"
 )
+_BARE_CLOCK = re.compile(r"(2[0-4]|[01]?\d)(?:\.([0-5][05]))?")
 _OUT_OF = re.compile(r" (?:in|out of|von|sur|de cada)(?: every)? ")
 
 
@@ -26,8 +27,12 @@ def link_neighbours(figures: list[Figure], lower: str) -> list[Figure]:
                 continue
             if _RANGE.fullmatch(gap):
                 _share(first, figure, gap)
+                _add_hours(first, figure)
+                if gap == "-":
+                    _add_month(figure, first)
             elif gap == "/" and first.digits.isdigit() and figure.digits.isdigit():
                 _add_dates(first, figure)
+                _add_month(first, figure)
             elif _OUT_OF.fullmatch(gap) and first.is_bare and figure.is_bare and not figure.is_year:
                 _add_share(first, figure)
         linked.append(figure)
@@ -38,6 +43,8 @@ def _compound(first: Figure, second: Figure) -> Figure | None:
     """ "1 hour 30 minutes" as one amount."""
     if first.unit is None or second.unit is None or first.parts or first.per or second.per:
         return None
+    if (first.unit, second.unit) == ("hour", "m"):  # 2h 45m
+        second = replace(second, unit="minute", others=())
     size = (
         convert(1, first.unit, second.unit) if dimension(first.unit) in ("time", "length", "mass") else None
     )
@@ -54,6 +61,25 @@ def _add_dates(first: Figure, second: Figure) -> None:
     for month, day in ((first.value, second.value), (second.value, first.value)):
         for figure in (first, second) if 1 <= month <= 12 and 1 <= day <= 31 else ():
             figure.others += (date_figure(first.start, second.end, 0, int(month), int(day)),)
+
+
+def _add_month(month: Figure, year: Figure) -> None:
+    """09/2027 and 2027-09 are also September 2027."""
+    if year.is_year and month.is_bare and len(month.digits) == 2 and month.value in range(1, 13):
+        for figure in (month, year):
+            figure.others += (date_figure(figure.start, figure.end, int(year.value), int(month.value), 0),)
+
+
+def _add_hours(first: Figure, second: Figure) -> None:
+    """ "9-5" and "10.30-17.00" are also opening hours."""
+    if not (first.is_bare and second.is_bare):
+        return
+    clocks = [clock for figure in (first, second) if (clock := _BARE_CLOCK.fullmatch(figure.digits))]
+    if len(clocks) == 2 and (all(clock[2] for clock in clocks) or second.value < first.value <= 12):
+        for figure, clock in zip((first, second), clocks, strict=True):
+            hour = int(clock[1])
+            time = time_figure(figure.start, figure.end, hour, int(clock[2] or 0), certain=hour > 12)
+            figure.others += tuple(reading for reading in time.readings if reading.kind == "time")
 
 
 def _add_share(first: Figure, second: Figure) -> None:

@@ -172,6 +172,9 @@ _MEASURES: dict[str, dict[str, tuple[float, str]]] = {
         "mmHg": (133.322, "mmhg mm_hg"),
     },
     "substance": {"µmol": (1e-6, "µmol umol"), "mmol": (1e-3, "mmol"), "mol": (1, "mol")},
+    "potency": {"IU": (1, "iu international_unit/s 国际单位")},
+    "equivalents": {"mEq": (1, "meq milliequivalent/s")},
+    "loudness": {"dB": (1, "db dba decibel/s dezibel")},
     "concentration": {"ppm": (1, "ppm parts_per_million"), "ppb": (1e-3, "ppb parts_per_billion")},
     "temperature": {
         "°C": (1, "c °c °_c ℃ celsius degree_celsius degrees_celsius degrees_centigrade degrees_c"
@@ -192,6 +195,15 @@ _EITHER = {
     "°": {"°C", "°F"},
 }
 _OPEN_NAMES = {"pound": "pound/s pfund livres libra/s 파운드", "°": "° degree/s grad degré/s grado/s 度 도"}
+PERIODS = Lexicon(
+    {
+        "year": "annual/ly yearly jährlich par_an anual/es",
+        "month": "monthly monatlich mensual/es",
+        "week": "weekly wöchentlich semanal/es",
+        "day": "daily täglich diario/s diaria/s",
+        "hour": "hourly stündlich",
+    }
+)
 PER_HOUR = ("mph", "kph", "kmh")
 
 _SIZES = {
@@ -202,6 +214,8 @@ CURRENCIES = Lexicon(_CURRENCIES)
 UNITS = Lexicon(
     _CURRENCIES
     | _OPEN_NAMES
+    # Only after a number: "they won 40" holds no currency.
+    | {"KRW": _CURRENCIES["KRW"] + " won"}
     | {unit: names for units in _MEASURES.values() for unit, (_, names) in units.items()}
 )
 

@@ -40,7 +40,7 @@ _RISE = (
     r"|stieg\w*|gestiegen|augment\w+|hausse|aument\w+|subió|creció"
 )
 _FALL = (
-    r"decreas\w+|declin\w+|fell|falls?|fallen|drop\w*|reduc\w+|shr[aiu]nk\w*|down|sank\w*|gesunken|fiel\w*"
+    r"decreas\w+|declin\w+|fell|falls?|fallen|drop\w*|reduc\w+|shr[aiu]nk\w*|down|sank\w*|gesunken|gefallen|gesenkt|fiel\w*"
     r"|baiss\w+|diminu\w+|recul\w*|disminu\w+|cayó|bajó"
 )
 _TREND_BEFORE = re.compile(
@@ -48,11 +48,12 @@ _TREND_BEFORE = re.compile(
     r"|(?:(增长|增加|上升|上涨)|下降|减少|下跌|降低)了? ?)$"
 )
 _TREND_AFTER = re.compile(
-    r" (?:(increase|rise|growth|gain|증가|상승)|decrease|decline|drop|fall|reduction|감소|하락)"
+    r" (?:(increase|rise|growth|gain|gestiegen|gewachsen|erhöht|증가|상승|늘었|올랐)"
+    r"|decrease|decline|drop|fall|reduction|gesunken|gefallen|gesenkt|감소|하락|줄었|내렸)"
 )
 _LOSS = (
     rf"\b(?:{_FALL}|loss\w*|lost|deficit|negative|cut|contract(?:ed|ion)|outflow|used in|verlust\w*|rückgang"
-    r"|perte|pérdida|caída)\b|下降|减少|下跌|降低|亏损|감소|하락|손실|적자"
+    r"|perte|pérdida|caída)\b|下降|减少|下跌|降低|亏损|감소|하락|줄었|내렸|손실|적자"
 )
 _LOSS_BEFORE = re.compile(_LOSS)
 _LOSS_AFTER = re.compile(

@@ -10,7 +10,7 @@ from ragbench.text.figures.dates import MONTHS, date_figure, time_figure
 from ragbench.text.figures.digits import PLACES, place_value
 from ragbench.text.figures.figure import Figure
 from ragbench.text.figures.lexicon import by_spelling, has_unspaced_script, occurrences
-from ragbench.text.figures.units import SCALES, UNITS
+from ragbench.text.figures.units import PERIODS, SCALES, UNITS
 
 _WORD = re.compile(r"[a-zß-ÿ]+")
 _NEXT_WORD = re.compile(r"[ -](?:(?:and|et|y|e) |et-)?([a-zß-ÿ]+)")
@@ -35,12 +35,10 @@ _IMPLIED = by_spelling(
         1 / 3: "third drittel tiers tercio",
         0.5: "half halved hälfte halb/e/en moitié demi/e mitad medio media",
         1: "single once",
+        1.5: "anderthalb eineinhalb",
         2: "twice double/d both pair couple beide/n doppelt ambos",
         3: "triple/d thrice trio",
     }
-)
-_PERIODS = by_spelling(
-    {"year": "annual/ly yearly", "month": "monthly", "week": "weekly", "day": "daily", "hour": "hourly"}
 )
 _HOURS = by_spelling({0: "midnight mitternacht minuit medianoche", 12: "noon midday mittag/s midi mediodía"})
 
@@ -144,16 +142,19 @@ def _read_run(lower: str, first: re.Match[str], language: str | None) -> Figure 
 
 def _after_article(lower: str, word: re.Match[str], language: str) -> Figure | None:
     """ "a dozen", "half a million", "a hundred and five". Without the article it is no figure."""
-    article = re.search(r"\b(half )?(?:a|eine) $", lower[max(0, word.start() - 8) : word.start()])
+    article = re.search(
+        r"\b(?:(half )|(a quarter of ))?(?:a|eine) $", lower[max(0, word.start() - 16) : word.start()]
+    )
     if not article:
         return None
-    start, share = word.start() - len(article[0]), 0.5 if article[1] else 1
+    start, share = word.start() - len(article[0]), 0.5 if article[1] else 0.25 if article[2] else 1
     if word[0] == "dozen":
         return Figure(start, word.end(), 12 * share, spelled=True)
     rest = re.compile(r" and ([a-z]+(?:-[a-z]+)?)").match(lower, word.end())
     if rest and (value := _value(f"{word[0]} {rest[1]}", language)):
         return Figure(start, rest.end(), value, spelled=True)
-    return Figure(start, word.start() - 1, share, share, spelled=True)
+    # "Half a million" is anything from 400,000 to 600,000.
+    return Figure(start, word.start() - 1, share, 1 if share == 1 else 0.4 * share, spelled=True)
 
 
 def _read_tail(figure: Figure, lower: str, language: str) -> None:
@@ -215,6 +216,7 @@ def _is_ten(lower: str, match: re.Match[str]) -> bool:
 
 def implied_figures(lower: str, language: str | None) -> Iterator[Figure]:
     """Words that an answer may restate as a figure: "third", "half", "an hour", "noon", "March"."""
+    yield from _east_asian_shares(lower) if has_unspaced_script(lower) else ()
     for word in _WORD.finditer(lower):
         name, (start, end) = word[0], word.span()
         if name in _ARTICLES or name in _IMPLIED:
@@ -227,8 +229,8 @@ def implied_figures(lower: str, language: str | None) -> Iterator[Figure]:
                 yield Figure(start, unit[1], _IMPLIED.get(name, 1) + half, unit=unit[0], spelled=True)
             elif name in _IMPLIED:
                 yield Figure(start, end, _IMPLIED[name], 0.01, spelled=True, fragment=_IMPLIED[name] % 1 == 0)
-        if name in _PERIODS:
-            yield Figure(start, end, 1, unit=_PERIODS[name], spelled=True)
+        if name in PERIODS.meanings:
+            yield Figure(start, end, 1, unit=PERIODS.meanings[name], spelled=True)
         elif name in _HOURS:
             yield time_figure(start, end, _HOURS[name], 0, certain=True)
         elif name in MONTHS.meanings:
@@ -236,6 +238,17 @@ def implied_figures(lower: str, language: str | None) -> Iterator[Figure]:
         elif rank := _ordinal(name, language or "en"):
             tens = _value(lower[max(0, start - 9) : start].rpartition(" ")[2].rstrip("-"), language or "en")
             yield Figure(start, end, rank + (tens or 0), spelled=True, fragment=True)
+
+
+def _east_asian_shares(lower: str) -> Iterator[Figure]:
+    """两个半小时 is 2.5 hours, 반 년 half a year, and 三成 30%."""
+    digit = "([1-9一二两兩三四五六七八九])"
+    for match in re.finditer(rf"{digit}成|(?:{digit}[个個])?[半반] ?", lower):
+        count = int(_NUMERALS.get(numeral := match[1] or match[2] or "0", numeral))
+        if match[1]:
+            yield Figure(*match.span(), 10 * count, 10, unit="%", spelled=True)
+        elif unit := UNITS.at(lower, match.end()):
+            yield Figure(match.start(), unit[1], count + 0.5, 0.1, unit=unit[0], spelled=True)
 
 
 @lru_cache(maxsize=_REMEMBERED)
