@@ -19,12 +19,13 @@ LOCK, USES = "holdout.lock.json", "holdout.uses.jsonl"
 HELD_OUT = "held_out"
 
 
-class LockedCase(BaseModel):
+# Built at first use, since every run imports this module and few have a lock.
+class LockedCase(BaseModel, defer_build=True):
     question: str
     content: str
 
 
-class Lock(BaseModel):
+class Lock(BaseModel, defer_build=True):
     format: Literal[1] = 1
     cases: dict[str, LockedCase]
     # What the holdout is about to become, so that a command killed while replacing it leaves no false edit.
