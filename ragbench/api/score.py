@@ -164,7 +164,9 @@ def _corpus_and_cases(
 
 def _evaluation(job: _Job, config: Config, workspace: Workspace) -> Evaluation:
     survey = survey_rows(job.recorded.rows(), config.judge)
-    survey.has_answers |= job.has_answers
+    # A log of nothing but errors is an outage, which scores 0.
+    outage = survey.has_errors and not survey.has_contexts and not job.recorded.any_missing
+    survey.has_answers |= job.has_answers or outage
     if not (survey.has_answers or survey.has_contexts):
         raise RagbenchError(
             f'{job.recorded.name}: no row has an "answer" or "contexts", so there is nothing to score. '

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ragbench.config import Config
+from ragbench.config import IN_MEMORY, Config
 from ragbench.errors import RagbenchError
 from ragbench.files import with_home
 from ragbench.formats.options import InputSettings
@@ -66,6 +66,11 @@ def load_inputs(config: Config, workspace: Workspace) -> Inputs:
 
 
 def _load(config: Config, workspace: Workspace) -> Inputs:
+    for key, source in (("corpus", config.corpus), ("cases", config.cases)):
+        if isinstance(source, str) and source == IN_MEMORY:
+            raise RagbenchError(
+                f'{config.where}: "{key}" was passed from Python. Name its file with --set {key}=FILE.'
+            )
     if folder := as_path(config.dataset, config.base):
         from ragbench.formats.datasets import read_dataset
 

@@ -32,6 +32,7 @@ class Recorded:
     ) -> None:
         self.name = str(as_path(getattr(source, "path", source)) or "the rows")
         self.extra: list[str] = []
+        self.any_missing = False
         self._cases = cases
         self._read = self._reader(source, options, window)
         stream = self._stream()
@@ -84,6 +85,7 @@ class Recorded:
                 any_joined = True
                 yield from (_labelled(one, case) for one in waiting.pop(case.id))
             else:
+                self.any_missing = True
                 yield _missing(case)
         self.extra = [*waiting, *(id_ for id_, _ in outputs)]
         if not any_joined:

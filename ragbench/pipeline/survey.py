@@ -18,6 +18,7 @@ class Survey:
     has_gold: bool = False
     has_contexts: bool = False
     has_answers: bool = False
+    has_errors: bool = False
     has_assertions: bool = False
     # Whether a passage's own id was ever that of a span's or a quote's document.
     ids_name_documents: bool = False
@@ -37,6 +38,7 @@ def survey_rows(rows: Iterable[Row], judge: JudgeSettings | None) -> Survey:
         survey.rows += 1
         survey.has_contexts |= row.contexts is not None
         survey.has_answers |= row.answer is not None
+        survey.has_errors |= row.error is not None
         if row.model:
             survey.models.add(row.model)
         if row.id == previous:

@@ -196,3 +196,8 @@ def test_documents_named_in_another_way_are_pointed_out():
 def test_a_label_error_ends_no_run_that_asks_for_no_retrieval_measure():
     rows = [EVERY_OUTCOME[0], row("b", [GOLD], RIGHT, gold=["gone"])]
     assert ragbench.score(rows, corpus=[GOLD], metrics=["correctness"]).label_errors == ["b"]
+
+
+def test_a_log_of_nothing_but_errors_scores_zero():
+    run = ragbench.score([{"question": "What is the fee?", "error": "timeout"}])
+    assert (run.outcomes["error"], run.pass_rate["value"]) == (1, 0)
