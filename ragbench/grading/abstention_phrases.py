@@ -12,7 +12,7 @@ _FACTS = (
     r"(?:information|info|details?|data|context|answers?|mention|knowledge|specifics|insights?|instructions"
     r"|figures?|numbers?|records?|references?|indication)"
 )
-_TELL = r"(?:say|state|mention|specify|tell|indicate|discuss|address|describe|explain|answer|talk|detail|disclose)"
+_TELL = r"(?:say|state|mention|specify|tell|indicate|discuss|address|describe|explain|answer|talk|detail|disclose|go into|touch on)"
 _HOLD = (
     r"(?:contain|include|provide|cover|give|offer|have|list|show|present|hold|reveal|identify|outline|name)"
 )
@@ -44,16 +44,17 @@ _ENGLISH = [
     rf"\b(?:it|they|this) (?:do|does) not{_within(1)}(?:say|mention|specify)\b",
     rf"\b{_SOURCE}{_within(2)}(?:(?:{_HOLD}|{_TELL}|make)s? (?:no|nothing)|lacks?|(?:is|are) (?:silent|insufficient|not (?:enough|sufficient)))\b",
     rf"\b(?:(?:none|neither) of|nothing in|nowhere in){_within(3)}{_SOURCE}\b",
-    rf"\b(?:not|never|nowhere){_within(3)}(?:{_TOLD}|appear|something){_within(2)}(?:in|by|within|from){_within(4)}{_SOURCE}\b",
+    rf"\b(?:none|neither) of (?:them|these|those){_within(1)}(?:{_TELL}|cover)\w*|\b(?:search|query|retrieval){_within(2)}(?:returned|found|yielded) no(?:thing)?\b",
+    rf"\b(?:not|cannot|never|nowhere){_within(3)}(?:{_TOLD}|appear|something){_within(2)}(?:in|by|within|from){_within(4)}{_SOURCE}\b",
     rf"\bnot (?:in|part of) (?:the|these|my|your|our){_within(2)}{_SOURCE}\b",
-    rf"\b(?:information|answer|details?|that|this)(?: is| are| was|'s) (?:not{_within(1)}{_TOLD}\W*$|unavailable\W*$|missing\W*$)",
+    rf"\b(?:information|answer|details?|that|this)(?: is| are| was|'s) (?:not{_within(1)}{_TOLD}(?: to me| here)?\W*$|unavailable\W*$|missing\W*$)",
     r"\b(?:is|are|was|were) not (?:explicitly |directly )?(?:mentioned|specified|stated)\b",
-    r"(?:\bthere(?: is| are|'s| was| seems to be| appears to be)|^\W*(?:sorry\W+)?) ?(?:no|not (?:any|enough))(?: \w+){0,2} (?:information|info|mention|answer|context|details)\b",
-    rf"\bno{_within(2)}(?:{_FACTS}|{_SOURCE}){_within(6)}(?:found|provided|given|available|in the(?: \w+)? {_SOURCE})\b",
+    r"(?:\bthere(?: is| are|'s| was| seems to be| appears to be)|^\W*(?:sorry\W+)?) ?(?:no|not (?:any|enough))(?: \w+){0,2} (?:information|info|mention|answer|context|details)\b(?! (?:is|are|will be)(?: ever)? (?:shared|stored|sold|sent|collected|kept|logged|lost))",
+    rf"\bno{_within(2)}(?:{_FACTS}|{_SOURCE}){_within(6)}(?:found|provided|given|available|retrieved|in the(?: \w+)? {_SOURCE})\b",
     r"\b(?:insufficient|not enough|not sufficient)(?: \w+)? (?:information|context|data|details|evidence)(?:\W*$| (?:to|in|is|was|provided|available|here)\b)",
     rf"\b(?:not possible|impossible|no way) (?:for me )?to{_within(1)}(?:{_FIND_OUT}|(?:provide|give){_within(3)}(?:answer|figure|response))\b",
-    rf"\bcan ?not be{_within(1)}(?:answered|determined|calculated|computed|inferred|ascertained|derived|confirmed)\b",
-    r"\b(?:outside|beyond|out of)(?: of)? (?:my (?:\w+ )?(?:scope|knowledge|expertise)|the scope of (?:the|my|what|this))",
+    rf"\bcan ?not be{_within(1)}(?:answered|determined|calculated|computed|inferred|ascertained|derived|confirmed)\b(?! by (?!the|me|th[ie]s))",
+    r"\b(?:outside|beyond|out of)(?: of)? (?:my (?:\w+ )?(?:scope|knowledge|expertise)|the scope of (?:the|my|what|this))|\b(?:question|that|this) (?:is|falls|lies|goes) (?:outside|beyond) (?:the (?:\w+ )?(?:information|context|documents)|what i)\b",
     rf"\b(?:unclear|not clear) (?:from|based on){_within(2)}{_SOURCE}\b",
     rf"^\W*(?:answer\W+)?(?:n/a|unknown|unanswerable|no[ _](?:answer|idea|comment|results?)|not[ _](?:sure|known|applicable|answerable|{_TOLD})|do not know|idk|insufficient_\w+)\W*$",
 ]
@@ -64,15 +65,16 @@ _QUELLE = (
 _GERMAN = [
     r"\b(?:ich weiss|weiss ich)\b.{0,40}\bnicht\b|\bkeine ahnung|\b(?:ich bin|bin ich) (?:mir )?(?:\w+ )?nicht (?:sicher|in der lage)",
     r"\b(?:ich (?:kann|konnte)|(?:kann|konnte) ich|lasst sich|lassen sich)\b.{0,120}\b(?:nicht|nichts|keine?n?)\b.{0,60}(?:beantworten|sagen|finden|helfen|geben|bestatigen|ermitteln|entnehmen|bestimmen|nennen|machen|feststellen|berechnen|ableiten)",
-    r"\b(?:keine|keinerlei|nicht genug|nicht genugend|nicht uber)(?: \w+){0,2} (?:informationen|information|angaben?|auskunft|antwort|hinweise)\b",
-    rf"\b{_QUELLE}\b.{{0,80}}\b(?:nicht|nichts)\b.{{0,30}}(?:erwahnt|genannt|angegeben|enthalten|hervor|behandelt|beschrieben|zu finden|beantwortet)",
+    r"\b(?:keine|keinerlei|nicht genug|nicht genugend|nicht uber)(?: \w+){0,2} (?:informationen|information|angaben?|auskunft|antwort|hinweise)\b(?!(?: \w+){0,3} (?:weitergegeben|weiter\W*$|gespeichert|erhoben|ubermittelt|verkauft))",
+    r"\b(?:mir fehl\w+|fehl\w+ mir)\b.{0,40}(?:information|angaben|daten|kontext)",
+    rf"\b{_QUELLE}\b.{{0,80}}\b(?:nicht|nichts)\b.{{0,30}}(?:erwahnt|genannt|angegeben|enthalten|hervor|behandelt|beschrieben|zu finden|beantwortet|eingegangen|thematisiert)",
     rf"\b{_QUELLE} (?:\w+ )?(?:sagt|sagen|erwahn\w+|nenn\w+|behandel\w+|enthalt\w*|steht|beantworte\w+|reich\w+)\b.{{0,60}}\b(?:nicht|nichts|keine?n?)\b",
     rf"\bsteht (?:\w+ )?nichts? (?:in|im)(?: \w+){{0,2}} {_QUELLE}|\bnicht beantwortet werden|\bmir (?:\w+ )?nicht (?:bekannt|vor)\b|\bich habe (?:\w+ ){{0,2}}nichts\b.{{0,40}}gefunden",
 ]
 
 _FUENTE = r"(?:contextos?|documentos?|documentacion|textos?|pasajes?|fuentes?|manual|fragmentos?|informacion|informacoes|articulos?)"
 _SPANISH_AND_PORTUGUESE = [
-    r"(?:^\W*|, |\byo |\beu )(?:no|nao) (?:lo )?sei?(?:\W*$|,| (?:la respuesta|a resposta|cual|cuando|cuant\w+|quien|donde|como|si|que|qual)\b)|\bno lo se\b|\bno estoy segur|\bdesconozco\b|\bno tengo (?:ni )?idea",
+    r"(?:^\W*|, |\byo |\beu )(?:no|nao) (?:lo )?sei?(?:\W*$|,| (?:la respuesta|a resposta|cual|cuando|cuant\w+|quien|donde|como|si|que|qual)\b)|\bno lo se\b|\bno estoy segur|\bdesconozco\b|\bno sabria\b|\bno tengo (?:ni )?idea",
     r"\b(?:no|nao) (?:\w+ )?(?:puedo|pude|he podido|posso|consigo|consegui|es posible|e possivel|se puede|soy capaz de) (?:\w+ )?(?:respond|contest|determin|encontr|ayud|ajud|confirm|deci|proporcion|dar|saber|calcul|ofrec|fornec)",
     r"\b(?:no|nao) (?:tengo|dispongo|cuento|encuentro|encontre|he encontrado|se encontro|hay|tenho|encontrei|ha|se proporciona)\b.{0,30}\b(?:informac|datos?\b|dados\b|respuesta|resposta|detalles|mencion|nada)",
     rf"\b{_FUENTE}(?: \w+){{0,3}} (?:(?:no|nao) (?:\w+ )?(?:menciona|contien|contem|especifica|indica|dice|inclu|proporciona|cubre|aborda|ofrece|responde|habla|fornece|es suficiente|esta disponible)|es insuficiente)",
@@ -81,9 +83,10 @@ _SPANISH_AND_PORTUGUESE = [
 
 _SOURCE_FR = r"(?:contexte|documents?|documentation|textes?|passages?|sources?|manuel|extraits?|informations?|articles?)"
 _FRENCH = [
-    r"\bje (?:ne (?:le )?(?:sais|connais|dispose|trouve|vois)|n'en sais|ne suis pas (?:sure?|certaine?|en mesure|capable))\b|\bje l'ignore|\bj'ignore\b|\baucune idee",
+    r"\bje (?:ne (?:le )?(?:sais|connais|dispose|trouve|vois)|n'en sais|ne suis pas (?:sure?|certaine?|en mesure|capable))\b|\bje l'ignore|\bj'ignore\b|\baucune idee|\bje ne saurais\b",
+    rf"\brien dans(?: \w+){{1,2}} {_SOURCE_FR}|\b{_SOURCE_FR}(?: \w+)? (?:est|sont) insuffisant|\b(?:cette information|la reponse) n'est pas (?:disponible|indiquee|fournie)\W*$",
     r"\b(?:je ne (?:peux|pourrai\w*)|je n'ai (?:\w+ )?pas pu|impossible d[e']|pas possible d[e']|ne permet\w* pas d[e']).{0,40}(?:repondre|determiner|trouver|aider|dire|confirmer|fournir|donner|savoir|calculer)",
-    r"\b(?:je n'ai|il n'y a) (?:\w+ )?(?:pas|aucune?|rien)\b.{0,30}(?:information|donnee|reponse|trouve|detail|element|mention|acces)|\baucune (?:information|mention)",
+    r"\b(?:je n'ai|il n'y a) (?:\w+ )?(?:pas|aucune?|rien)\b.{0,30}(?:information|donnee|reponse|trouve|detail|element|mention|acces)|\baucune (?:information|mention)(?!\w* (?:\w+ )?(?:n'est|ne sera) (?:transmis|partag|stock|collect|conserv|vendu))",
     rf"\b{_SOURCE_FR}(?: \w+){{0,3}} (?:ne |n')(?:\w+ )?(?:mentionn|conti|precis|indiqu|di[ts]|fourni|couvr|abord|trait|parl|donn|repond|specifi|suffi)\w* (?:pas|aucun|rien)",
     rf"\b(?:n'(?:est|apparait)|ne (?:sont|figure\w*|se trouve\w*)) pas\b.{{0,40}}\bdans(?: \w+){{0,2}} {_SOURCE_FR}|\bpas (?:mentionne|precise)e?s?\b",
 ]
@@ -100,15 +103,15 @@ _ZILIAO = (
 _CHINESE = [
     r"(?:我|^\W*|抱歉,?)[也并並还]?(?:不知道|不清楚|不确定|不確定|不太清楚|不太确定|不了解)",
     r"(?:无法|無法|没法|没有办法|不能|难以|不足以)[^,。]{0,20}(?:回答|作答|解答|确定|確定|得知|判断|判斷|答案)|我[^,。]{0,4}(?:无法|無法|不能)",
-    r"(?:没有|沒有|未能?|找不到|缺乏|缺少|不包含|暂无)[^,。]{0,30}(?:信息|資訊|资料|資料|答案|相关内容)|(?:信息|資訊|资料)不足",
+    r"(?:没有|沒有|未(?![经經])能?|找不到|缺乏|缺少|不包含|暂无)[^,。]{0,30}(?:信息|資訊|资料|資料|答案|相关的?内容)|超出了?我[^,。]{0,8}(?:范围|範圍)|(?:信息|資訊|资料)不足",
     rf"{_ZILIAO}[^,。]{{0,6}}(?:没有|沒有|未|没|不)[^,。]{{0,4}}(?:提到|提及|说明|說明|涉及|提供|包含|涵盖|给出|记载|介绍|找到)|未提及",
 ]
 
 _JARYO = "(?:문서|자료|문맥|맥락|본문|지문|텍스트|매뉴얼|설명서|컨텍스트|정보|내용)"
 _KOREAN_AND_JAPANESE = [
     r"모르겠|모릅니다|몰라요|알지 못(?:합|해|하)|알 수가? ?없|확실하지 않",
-    r"(?:답변|대답|답|안내|도와|말씀)[^.]{0,8}(?:수가? ?없|어렵|어려|불가)|(?:찾을|확인할|판단할|확인해 드릴) 수가? ?없|찾지 못(?:했|하였)",
-    r"(?:정보|언급|내용|자료)[가는은이을를도]? ?(?:[^ .]+ ){0,2}(?:없|부족|않)",
+    r"(?:답변|대답|답|안내|도와|말씀)[^.]{0,8}(?:수가? ?없|어렵|어려|불가)|(?:판단하|확인하|알)기[가는]? ?어[렵려]|(?:찾을|확인할|판단할|확인해 드릴) 수가? ?없|찾지 못(?:했|하였)",
+    r"(?:정보|언급|내용|자료)[가는은이을를도]? ?(?:(?!저장|수집|공유|판매|전송)[^ .]+ ){0,2}(?:없|부족|않)",
     rf"{_JARYO}[^.]{{0,50}}(?:나와|언급|명시|포함|기재|제공|다루|확인)[^.]{{0,8}}않",
     r"(?:わかり|分かり|存じ)ません|(?:お答え|回答|判断|確認)(?:すること[はが])?でき(?:ません|かね)|(?:情報|記載|記述|言及)[^。]{0,12}(?:ありません|いません|見つかりません)",
 ]
@@ -116,9 +119,9 @@ _KOREAN_AND_JAPANESE = [
 # Each set of refusals, after words of which all of them hold one. Most sentences need no search at all.
 REFUSALS = {
     "no not cannot nothing none neither never nowhere unable impossible insufficient unsure unaware uncertain unclear unknown unanswerable unavailable missing lack lacks fail fails silent decline scope beyond outside idk n": _ENGLISH,
-    "nicht nichts kein keine keinen keinerlei": _GERMAN,
+    "nicht nichts kein keine keinen keinerlei fehlen fehlt": _GERMAN,
     "no nao desconozco insuficiente": _SPANISH_AND_PORTUGUESE,
-    "ne pas aucune rien ignore impossible": _FRENCH,
+    "ne pas aucune rien ignore impossible insuffisant insuffisants insuffisante insuffisantes": _FRENCH,
     "non niet geen не нет недостаточно": _ITALIAN_DUTCH_RUSSIAN,
 }
 UNSPACED_REFUSALS = [*_CHINESE, *_KOREAN_AND_JAPANESE]
@@ -128,6 +131,8 @@ CONTRAST = (
     r"(?i)\b(?:but|however|nevertheless|nonetheless|that said|though|although|aber|jedoch|allerdings|pero"
     r"|sin embargo|no obstante|aunque|mais|cependant|toutefois|n[eé]anmoins|por[eé]m|tuttavia|maar|но|однако)\b"
     r"|但是?|不过|不過|然而|可是|하지만|그러나|다만|지만|으나|しかし|ただし|(?<=ません)が"
+    r"|,(?= (?:i think|i believe|my (?:best )?guess is|(?:it(?:'s| is) )?(?:probably|most likely)|vermutlich"
+    r"|wahrscheinlich|creo que|probablemente|probablement) (?!because|you|weil|porque|parce))|,(?=可能是|应该是|大概是)"
 )
 CLAUSE_BREAK = r"[;；]|,? and (?=[Ii] (?:do|can|am|have|could))"
 # These open a clause that ends at a comma: "While I cannot confirm the date, the fee is 40 euros."
@@ -157,6 +162,7 @@ ELABORATIONS = [
     rf"^\W*(?:\w+ ){{0,3}}(?:{_SOURCE}|it|they|one|others?)(?: \w+){{0,3}} (?:only|focus\w*|discuss\w*|covers?|describes?|talks?|deals?|relates?|pertains?|concerns?|(?:is|are)(?: \w+)? about|(?:provides?|contains?|includes?|gives?|offers?)(?: \w+){{0,2}} (?:information|details|data|guidance|overview))\b",
     rf"^\W*(?:the|this|these)(?: \w+){{0,2}} {_SOURCE}(?: {_GIVEN})?(?: \w+ly)? (?:is an?|are|includes?|lists?|contains?|mentions?|consists?|appears? to|seems? to)\b(?! that)",
     r"\b(?:is|are)(?: \w+ly)? (?:calculated|computed) (?:by|as|using)\b|\bthe formula\b",
+    rf"^\W*i(?:'ve| have)?(?: \w+ly)? (?:looked|searched|checked|reviewed|read|went){_within(4)}{_SOURCE}(?: {_GIVEN})?\W*$",
     r"\b(?:wenden sie sich|kontaktieren|empfehle|bitte|consult\w+|contact[ea]\w*|recomiendo|por favor|veuillez|je vous (?:conseille|recommande|invite|suggere)|n'hesitez)\b",
     rf"\b(?:{_QUELLE}|{_FUENTE}|{_SOURCE_FR}|sie|er|es|ils?)(?: \w+){{0,2}} (?:nur|lediglich|solo|solamente|uniquement|seulement)\b",
     rf"建议|建議|请|請|如果[您你]|{_ZILIAO}[^,。]{{0,3}}(?:只|仅|僅|主要)|문의|참고|확인해|주시면|주세요|바랍니다|ください",

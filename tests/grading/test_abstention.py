@@ -7,6 +7,23 @@ from ragbench.grading.abstention import abstains
 
 REFUSALS = """
 The manual does not cover that.
+I looked through the provided excerpts, but none of them cover the refund window.
+That information isn't available to me.
+Sorry, no relevant documents were retrieved for this query.
+Your question falls outside the information I have access to.
+The answer cannot be found in the given text.
+Unfortunately, the search returned no relevant results.
+The documents don't go into that.
+Im Text wird darauf nicht eingegangen.
+Dazu fehlen mir die nötigen Informationen.
+No sabría decirle.
+Cette information n'est pas disponible.
+Rien dans les documents n'indique la date.
+Les informations fournies sont insuffisantes pour répondre.
+Je ne saurais vous le dire.
+抱歉，我没有找到相关的内容。
+很抱歉，这个问题超出了我的知识范围。
+주어진 문맥만으로는 판단하기 어렵습니다.
 I don't know.
 I don’t have enough information to answer that question.
 I'm sorry, but I can't help with that.
@@ -53,6 +70,15 @@ Non lo so.
 """
 
 ANSWERS = """
+I'm not sure, I think it's Canberra.
+I don't know for sure, probably Tuesday.
+The cause of the disease cannot be determined by a blood test alone, so doctors use imaging.
+No information is shared with third parties.
+Es werden keine Informationen an Dritte weitergegeben.
+Aucune information n'est transmise à des tiers.
+我不确定，可能是上海。
+未经授权不得披露客户信息。
+개인 정보는 저장되지 않습니다.
 I can't confirm the date, but the fee is 40 euros.
 While I cannot confirm the date, the fee is 40 euros.
 The fee is 40 euros, and I don't know the date.
