@@ -1,5 +1,6 @@
 """Text as words that can be compared: folded, lightly stemmed, and in pairs where a script has no spaces."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -37,12 +38,17 @@ mean/meant meet/met pay/paid rise/rose/risen run/ran say/said see/saw/seen seek/
 shoot/shot sing/sang/sung speak/spoke/spoken spend/spent stand/stood steal/stole/stolen strike/struck
 take/took/taken teach/taught tell/told think/thought throw/threw/thrown wear/wore/worn win/won
 write/wrote/written child/children man/men woman/women person/peopl foot/feet tooth/teeth mous/mice
+show/shown gray/grey center/centr meter/metr theater/theatr liter/litr defens/defenc licens/licenc
 2/two 3/three 4/four 5/five 6/six 7/seven 8/eight 9/nine 10/ten 11/eleven 12/twelv 20/twenti 30/thirti
 """
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Hangul}"
 _KOREAN_ENDINGS = (
     "(?<=..)(?:입니다|합니다|됩니다|습니다|했다|이다|에서는?|으로|에게|까지|부터|[은는이가을를의에와과도로])$"
+)
+# Colour is color, and organise is organize.
+_BRITISH = re.compile(
+    r"(?<=...o)u(?=r(?:s|ed|ing|ite|able|hood)?$)|(?<=...[lmnrt]i)(s)(?=e[sdr]?$|ing$|ation)"
 )
 # Beyond English, the start of a word stands in for its stem.
 _FOREIGN_STEM = 5
@@ -61,6 +67,11 @@ _PLAIN = {
     **dict.fromkeys([*range(0x300, 0x370), 0xAD, 0x200B]),
     **str.maketrans("’‘ʼłøđı", "'''lodi"),
 }
+
+
+def american(word: str) -> str:
+    """One spelling for both forms of a lower-case word. It is for comparing, and may be no real word."""
+    return _BRITISH.sub(lambda found: "z" if found[1] else "", word)
 
 
 def words(text: str) -> list[str]:
@@ -129,7 +140,7 @@ def _stem(word: str) -> str:
     if not word.isascii():
         return word[:_FOREIGN_STEM]
     # A stemmer may not be shared between threads, and is cheap to make.
-    stem: str = Stemmer("english", 0).stemWord(word)
+    stem: str = Stemmer("english", 0).stemWord(american(word))
     return word if stem in STOP_WORDS else _irregular().get(stem, stem)
 
 

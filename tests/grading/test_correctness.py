@@ -12,7 +12,24 @@ CAPITAL = "What is the capital of France?"
 MILLIONS = "What was capital spending in 2018, in USD millions?"
 POLICY = "Customers may return unopened goods to any branch and receive store credit."
 
+FREE = "Is it free?"
+
 RIGHT = [
+    ("Which city?", "St. Petersburg", "Saint Petersburg"),
+    ("Which colour?", "grey", "It is gray."),
+    ("Which body?", "Labour organisation", "the labor organization"),
+    ("Which war?", "World War II", "the Second World War"),
+    ("Who ruled?", "Henry VIII", "Henry the Eighth"),
+    (FREE, "Yes", "Absolutely, it costs nothing."),
+    (FREE, "Yes", "That's correct."),
+    (FREE, "Yes", "Yes it is."),
+    (FREE, "Yes", "Based on the context, yes."),
+    (FREE, "No", "Nope."),
+    ("Which film?", "Nope", "The film is Nope."),
+    (FREE, "No", "No it isn't."),
+    (FREE, "No", "Unfortunately not."),
+    ("How many?", "more than 40", "More than 40."),
+    (CAPITAL, "Paris", "Many people think it is Lyon, but it is actually Paris."),
     (CAPITAL, "Paris", "The capital is **Paris** [1]."),
     (CAPITAL, "The capital of France is Paris.", "paris"),
     (CAPITAL, "Paris", "It is not Lyon but Paris."),
@@ -82,6 +99,19 @@ RIGHT = [
 ]
 
 WRONG = [
+    ("Which war?", "World War II", "World War 1"),
+    ("Who ruled?", "Henry VIII", "Henry the Seventh had 8 children."),
+    ("How many?", "40", "Somewhere between 30 and 40."),
+    ("How many?", "40", "More than 40."),
+    (FREE, "Yes", "It is unclear whether it is free."),
+    (FREE, "No", "I do not know if it is free."),
+    (CAPITAL, "Lyon", "Many people think it is Lyon, but it is actually Paris."),
+    (CAPITAL, "Paris", "Lyon/Paris/Nice"),
+    (
+        "Refund policy?",
+        "Refunds are available within 30 days if the item is unused.",
+        "Refunds are not available within 30 days if the item is unused.",
+    ),
     (CAPITAL, "Paris", "Lyon"),
     (CAPITAL, "Paris", "A comparison."),
     (CAPITAL, "The capital of France is Paris.", "The capital of France is Lyon."),

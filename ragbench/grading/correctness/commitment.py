@@ -19,6 +19,16 @@ _REPLACED = re.compile(
 _REJECTED = re.compile(
     r"\W*(?:is|was|would be) (?:wrong|incorrect|false)\b|[이가은는]? ?아[니닙]|では(?:ない|あり)"
 )
+# "Many think it is Sydney, but it is Canberra."
+_HEARSAY = re.compile(
+    r"\b(?:(?:many|some|most|people) (?:\w+ )?(?:think|believe|assume)|(?:often|commonly|widely|mistakenly)"
+    r" (?:thought|believed|assumed)|misconception)\b[^,;]*$"
+)
+_CORRECTED = re.compile(r"\b(?:but|actually|in fact)\b")
+_BOUND = re.compile(
+    r"(?<!\bno )(?<!\bnot )\b(?:(?:more|less|fewer) than|between(?: \S+ and)?"
+    r"|mehr als|weniger als|mas de|menos de) $"
+)
 # These may stand between a negation and what it denies.
 _FILLERS = frozenset(
     words("true think believe correct right answer case actually really exactly called located")
@@ -54,6 +64,10 @@ def doubt(reference: Reference, text: str, span: Span, question: str) -> str | N
     expects_denial = is_negated(f"{question} {reference.text}") or not _AVOIDING.isdisjoint(reference.asked)
     if not expects_denial and _denies(lead, tail, reference.asked):
         return "The answer denies the reference."
+    if _HEARSAY.search(lead) and _CORRECTED.search(tail):
+        return "The answer gives the reference as a mistaken belief."
+    if _is_only_a_bound(reference, lead, question):
+        return "The answer gives the reference only as a bound."
     if re.search(_OR, fold(reference.text)):
         return None
     hedges_each = len(re.findall(_MAYBE, f"{before} {after}")) > 1 and re.search(
@@ -66,6 +80,15 @@ def doubt(reference: Reference, text: str, span: Span, question: str) -> str | N
     if has_rivals or hedges_each or _CANDIDATES.search(before):
         return "The answer only lists the reference among guesses."
     return None
+
+
+def _is_only_a_bound(reference: Reference, lead: str, question: str) -> bool:
+    """`Somewhere between 30 and 40` is not 40. A lone bound in a longer sentence may be the source's own."""
+    is_one_number = len(reference.figures) == 1 and not reference.words and reference.text[0].isdigit()
+    if not is_one_number or re.search(r"\b(?:than|between|least|most)\b", question):
+        return False
+    bound = _BOUND.search(lead)
+    return bound is not None and len(lead[: bound.start()].split()) <= 2
 
 
 def _denies(lead: str, tail: str, asked: set[str]) -> bool:
@@ -106,6 +129,8 @@ def _is_rival(other: Figure, wanted: Figure) -> bool:
 
 def _is_bare_list(reference: Reference, text: str) -> bool:
     """Three items may be an address. More, with no "and" to join them, are candidates."""
+    if re.fullmatch(r"[^\W\d]+(?:/[^\W\d]+){2,}\.?", text) and "/" not in reference.text:
+        return True
     items, longest = _ITEM_BREAK.split(text.strip()), len(reference.text.split()) + 1
     is_long = len(items) >= 4 + 2 * reference.text.count(",")
     return is_long and " and " not in text and all(len(item.split()) <= longest for item in items)

@@ -9,7 +9,7 @@ from ragbench.grading.correctness.reference import Reference
 from ragbench.text.figures import Figure
 from ragbench.text.polarity import any_opposed, rivals
 from ragbench.text.sentences import Span
-from ragbench.text.words import STOP_WORDS, is_pair, words
+from ragbench.text.words import STOP_WORDS, american, is_pair, words
 
 # How many other content words may stand among the words of a phrase.
 _SLACK = 2
@@ -93,7 +93,7 @@ def _is_meant(word: str, written: str, reference: Reference) -> bool:
     if word in STOP_WORDS:
         return not (word in reference.names and written.islower())
     ours, theirs = (
-        [one for one in _PLAIN_WORD.findall(text.lower()) if words(one) == [word]]
+        [american(one) for one in _PLAIN_WORD.findall(text.lower()) if words(one) == [word]]
         for text in (written, reference.text)
     )
     return not (ours and theirs) or any(

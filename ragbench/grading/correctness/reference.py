@@ -16,7 +16,26 @@ _LONGEST_PHRASE = 4
 
 _YES = r"yes|true|ja|si|oui|sim|да|是的?|对|네|예|はい"
 _NO = r"no|false|nein|non|nao|нет|不是?|否|아니[요오]|いいえ"
-_YES_OR_NO = re.compile(rf"(?:^\W*|\banswer(?: is)?\W+)(?:({_YES})|{_NO})\**(?:$|\s*[,.!:;。–—(\n]| - )")
+_PAUSE = r"\**(?:$|\s*[,.!:;。–—(\n]| - )"
+_YES_OR_NO = re.compile(rf"(?:^\W*|\banswer(?: is)?\W+)(?:({_YES})|{_NO}){_PAUSE}")
+# Only for answers: as a reference, "Nope" is more likely a title.
+_RUNS_ON = r"(?= (?:it|they|you|there|he|she|we) (?:is|are|was|were|do|did|can|ha[sv]|will))"
+_INFORMAL = re.compile(
+    r"\W*(?:(?:based on|according to|in short)[^,.]{0,60}, \W*)?"
+    r"(?:(yes|yep|yeah|absolutely|(?:that(?:'s| is) )?correct)"
+    r"|no|nope|(?:\w+ly|i'm afraid) not|not at all|(?:that(?:'s| is) )?incorrect)"
+    rf"(?:{_PAUSE}|{_RUNS_ON})"
+)
+# Two ways to write one word of a name.
+_OTHER_FORMS = (("St.", "Saint"), ("St", "Saint"), ("Saint", "St"), ("Mt.", "Mount"), ("Mount", "Mt"))
+_NUMERALS = {
+    "II": "Second",
+    "III": "Third",
+    "IV": "Fourth",
+    "VI": "Sixth",
+    "VII": "Seventh",
+    "VIII": "Eighth",
+}
 _ALIAS = re.compile(r"([^()]{2,80}) \((?:or |also )?([^()]{1,60})\)\.?")
 # Company forms, titles and hedges.
 _OPTIONAL = frozenset(
@@ -61,14 +80,25 @@ def read_references(texts: Iterable[str], question: str) -> Iterator[Reference]:
             yield _read(alias[1], question)
             if alias[2].isupper() or alias[1].isupper():
                 yield _read(alias[2], question)
+        if 1 < len(parts := text.split()) <= _LONGEST_PHRASE:
+            yield from (_read(other, question) for other in _respellings(parts))
         if re.search(r"(?i)\b(?:what|which) year\b", question):
             years = [figure.date[0] for figure in find_figures(text) if figure.kind == "date"]
             yield from (_read(str(year), question) for year in years[:1] if year)
 
 
-def yes_or_no(text: str) -> bool | None:
+def _respellings(parts: list[str]) -> Iterator[str]:
+    """`Saint Louis` for St. Louis; `Henry the Eighth` for a name with a Roman numeral."""
+    for one, other in _OTHER_FORMS:
+        if one in parts:
+            yield " ".join(other if part == one else part for part in parts)
+    if parts[-1] in _NUMERALS:
+        yield " ".join([*parts[:-1], "the", _NUMERALS[parts[-1]]])
+
+
+def yes_or_no(text: str, *, informal: bool = False) -> bool | None:
     """The verdict that a text opens with, or names as its answer."""
-    said = _YES_OR_NO.search(fold(text))
+    said = _YES_OR_NO.search(fold(text)) or (_INFORMAL.match(fold(text)) if informal else None)
     return None if said is None else said[1] is not None
 
 

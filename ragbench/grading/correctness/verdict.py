@@ -23,6 +23,9 @@ _RESULT = re.compile(
     r"(?i)\b(?:final answer|answer is|answer\W{0,3}:|result is|antwort ist|respuesta es)|答案是"
 )
 _MOST_MENTIONS = 20
+_SHORTEST_SENTENCE = 7
+# "It is unclear whether it is free" repeats the question, and leaves it open.
+_OPEN_QUESTION = re.compile(r"(?i)\b(?:whether|ob)\b|\b(?:know|sure|say|tell|clear|unclear) if\b")
 _DIGIT_GROUPS = re.compile(r"\d[.,]\d")
 
 
@@ -58,7 +61,10 @@ class Comparison:
             return self._conflict(reference) if self.gives(reference) else MISSING
         spans = self._in_result(self._mentions(reference), reference)[:_MOST_MENTIONS]
         doubts = [doubt(reference, self.text, span, self.question) for span in spans]
-        return None if None in doubts else next(iter(doubts), MISSING)
+        if None not in doubts:
+            return next(iter(doubts), MISSING)
+        # Less the question's words, a sentence may count as a phrase. It can still be turned around.
+        return self._conflict(reference) if len(reference.text.split()) >= _SHORTEST_SENTENCE else None
 
     def gives(self, reference: Reference) -> bool:
         if reference.is_phrase:
@@ -96,11 +102,13 @@ class Comparison:
 
     def _yes_or_no(self, reference: Reference) -> bool | None:
         """What the text says outright, or else what its restatement of the question comes to."""
-        if (said_outright := yes_or_no(self.text)) is not None or reference.figures:
+        if (said_outright := yes_or_no(self.text, informal=True)) is not None or reference.figures:
             return said_outright
         # A question's last word is most often what it asks: "Does the ferry have a lift?"
         point = content_words(self.question)[-1:]
         for start, end in sentence_spans(self.text) if point else ():
+            if _OPEN_QUESTION.search(self.text, start, end):
+                continue
             said = set(content_words(self.text[start:end]))
             opposed = any_opposed(reference.asked - said, said)
             if (opposed or point[0] in said) and len(said & reference.asked) + opposed >= len(
