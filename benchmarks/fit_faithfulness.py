@@ -1,9 +1,14 @@
-"""Fits the weights of the offline faithfulness score on the tuning half of RAGTruth, and prints them."""
+"""Fits the weights of the offline faithfulness score on the tuning half of RAGTruth, and prints them.
+
+Judge a change of rule by the cross-validated AUROC printed here, and leave the held-out half for the end.
+"""
 
 import numpy as np
 from grader_data import held_out, ragtruth
 from harness import print_table
 from scipy.optimize import minimize
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GroupKFold
 
 from ragbench.grading.checks import CitationSettings
 from ragbench.grading.faithfulness.score import WEIGHTS
@@ -42,7 +47,19 @@ def fit(observed):
     return minimize(loss, np.full(len(WEIGHTS), 0.5), jac=True, bounds=bounds, method="L-BFGS-B").x
 
 
+def cross_validated(observed, groups):
+    """The AUROC when each answer is scored by weights that were fitted without its group."""
+    values = np.zeros(len(observed))
+    for train, test in GroupKFold(4).split(values, groups=groups):
+        weights = fit([one for index in train for one in observed[index]])
+        values[test] = [-observed[index][0][0] @ weights for index in test]
+    return roc_auc_score([answer[1] for answer, *_ in observed], values)
+
+
 if __name__ == "__main__":
-    fitted = fit([one for row in ragtruth() if not held_out(row.group) for one in observations(row)])
+    tuning = [row for row in ragtruth() if not held_out(row.group)]
+    observed = [list(observations(row)) for row in tuning]
+    fitted = fit([one for answer in observed for one in answer])
     rows = [(name, f"{weight:.2f}", WEIGHTS[name]) for name, weight in zip(WEIGHTS, fitted, strict=True)]
     print_table(["Signal", "Fitted", "In use"], rows)
+    print(f"Cross-validated AUROC: {cross_validated(observed, [row.group for row in tuning]):.3f}")

@@ -13,7 +13,7 @@ from ragbench.settings import Settings
 from ragbench.workspace import Workspace
 
 # Raise it whenever a rule or a word list changes a score, so that saved calibrations lapse.
-_VERSION = 1
+_VERSION = 2
 
 
 def _has_words(phrase: str) -> str:

@@ -14,8 +14,8 @@ pas jamais aucun aucune non senza niet geen не нет без никогда �
 _UNSPACED_NEGATION = re.compile("[不没沒未无無非않없못]|^(?:아니|아닙|ない|せん|ไม)")
 # These look like negations and deny nothing.
 _EMPHASIS = re.compile(
-    r"(?i)\b(?:not (?:only|just|merely|limited)|no (?:doubt|matter)|none other|or not|nicht nur|no s[oó]lo"
-    r"|non seulement|no\. ?(?=\d)|non-)|不[仅僅但过過同断斷少久]|未[来來]|无[论线]|非[常洲]"
+    r"(?i)\b(?:not (?:only|just|merely|limited|least)|no (?:doubt|matter)|none other|or not|nicht nur"
+    r"|no s[oó]lo|non seulement|no\. ?(?=\d)|non-)|不[仅僅但过過同断斷少久]|未[来來]|无[论线]|非[常洲]"
 )
 
 # On each line, the words of one group contradict the words of every other group.

@@ -132,6 +132,36 @@ def test_markers_hedges_and_courtesies_are_not_claims():
     assert graded("The battery is removable <ref>2</ref>.", grader=own).value == 1
 
 
+@pytest.mark.parametrize(
+    "lead", ["According to the documents, ", "The passage states that ", "On the other hand, "]
+)
+def test_a_lead_in_claims_nothing_and_excuses_nothing(lead):
+    assert graded(f"{lead}photography is not allowed in the galleries.").value == 1
+    assert graded(f"{lead}photography is allowed in the galleries.").value < 0.5
+
+
+@pytest.mark.parametrize(
+    ("window", "answer"),
+    [
+        (
+            "Cramps get worse after meals and better after rest.",
+            "Cramps worsen after meals and improve after rest.",
+        ),
+        ("She sings in Las Vegas on Superbowl weekend.", "She sings in Las Vegas on Super Bowl weekend."),
+        (
+            "The charges against Sen. Robert Hale were dropped.",
+            "The charges against Senator Robert Hale were dropped.",
+        ),
+    ],
+)
+def test_another_form_of_a_word_is_no_swap(window, answer):
+    assert graded(answer, [window]).value >= 0.5
+
+
+def test_a_negation_dropped_from_a_common_word_is_noticed():
+    assert graded("Parking is available for guests.", ["Parking is not available for guests."]).value < 0.5
+
+
 def test_the_end_of_a_long_window_is_read():
     filler = [f"Crate {number} left the depot on time." for number in range(3000)]
     grade = graded("The company was founded by Maria Keller.", [" ".join(filler), *WINDOW])

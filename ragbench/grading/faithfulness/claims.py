@@ -11,6 +11,19 @@ from ragbench.text.sentences import item_marker_end
 
 _STEP = re.compile(r"(?i)\**step \d+\**[:.)]\** ")
 _LOOSE_STOP = re.compile(r" (?=[.!?。]$)")
+_SOURCE = (
+    r"the (?:provided |given )?(?:context|passage|document|text|source|article|report|study|paper|author)s?"
+    r"(?: provided)?"
+)
+# It says only that the rest comes from the window.
+_ATTRIBUTION = re.compile(
+    rf"(?i)(?:according to|based on) {_SOURCE} ?, "
+    rf"|{_SOURCE} (?:also )?(?:say|state|report|note|mention|explain)s? that "
+)
+# Words that look like facts, and only point or link.
+_SIGNPOST = re.compile(
+    r"(?i)\b(?:(?:second|third|fourth|fifth) (?=passage|excerpt)|on the (?:one|other) hand,? )"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,11 +51,13 @@ def claims_of(answer: str, window: Window, citation_pattern: str | None = None) 
         if not any(map(str.isalnum, text)):
             continue
         # The source may have citations of its own.
-        sources = (
-            window.quoting(form) for form in dict.fromkeys([text, " ".join(answer[start:end].split())])
-        )
+        forms = [text, " ".join(answer[start:end].split())]
+        if attribution := _ATTRIBUTION.match(text):
+            text = text[attribution.end() :]
+            forms += [text, text[0].upper() + text[1:]]
+        sources = map(window.quoting, dict.fromkeys(forms))
         if (source := next((index for index in sources if index is not None), None)) is not None:
             yield Claim(start, end, text, copied_from=source)
-        elif stated := asserted(text):
+        elif stated := asserted(_SIGNPOST.sub("", text)):
             announces = end < last and (answer[start] == "#" or text.rstrip("* ").endswith((":", "：")))
             yield Claim(start, end, stated, announces=announces)

@@ -18,7 +18,7 @@ def added_negations(claim: Sentence, sources: Sequence[Sentence]) -> Iterator[Co
         if _is_firm(strength, claim, source):
             yield Conflict(at, "contradiction")
         elif not any(_denies_too(other, claim, at) for other in sources) and (
-            strength >= 0 or len(sources[0].denied) < len(claim.denied)
+            strength >= 0 or _denials_about(claim, sources[0]) < len(claim.denied)
         ):
             yield Conflict(at, "negation")
 
@@ -37,6 +37,12 @@ def dropped_negations(claim: Sentence, sources: Sequence[Sentence]) -> Iterator[
                 yield Conflict(at, "contradiction")
             elif strength > 0 and (strength > 1 or not claim.denied):
                 yield Conflict(at, "negation")
+
+
+def _denials_about(claim: Sentence, source: Sentence) -> int:
+    """A negation in the source excuses one in the claim only when it bears on the claim's words."""
+    said = set(claim.words)
+    return sum(not said.isdisjoint(source.words[first : first + NEAR]) for first in source.denied)
 
 
 def _anchor(denying: Sentence, first: int, other: Sentence) -> int:

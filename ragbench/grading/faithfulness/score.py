@@ -14,14 +14,14 @@ WEIGHTS = {
     "negation": 0.8,
     "doubt": 0.6,
     "substitution": 0.35,
-    "figure": 1.28,
+    "figure": 1.27,
     "field": 1.83,
     "field_in_prose": 0.14,
     "schedule": 1.76,
-    "new_names": 0.54,
-    "new_words": 0.1,
-    "new_share": 0.45,
-    "new_answer": 2.76,
+    "new_names": 0.52,
+    "new_words": 0.09,
+    "new_share": 0.57,
+    "new_answer": 6.32,
 }
 # A sentence under this score is marked as unsupported.
 _SUPPORTED_FROM = 0.7

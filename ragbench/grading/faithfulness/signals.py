@@ -19,6 +19,8 @@ from ragbench.text.words import content_words
 
 # A number with the word after it, which may be its unit or its scale.
 _AMOUNT = re.compile(r"(?<!\S)[^\s\d]*+\d\S*(?: [^\W\d]+)?")
+# Hints that may be a turn of phrase. A second one in a sentence adds to the first.
+_WEAK = ("negation", "doubt", "substitution")
 
 
 @dataclass(slots=True)
@@ -35,7 +37,7 @@ class Examined:
 
     def flag(self, signal: str, words: list[str]) -> None:
         if words:
-            self.signals[signal] = 1
+            self.signals[signal] = min(self.signals[signal] + 1, 2 if signal in _WEAK else 1)
             self.unsupported += words
 
 
@@ -74,7 +76,8 @@ def _examine(claim: Claim, window: Window, asked: set[str]) -> Examined:
     sources = window.sources(sentence.words)
     one = Examined(claim, window.passage_of[sources[0]] if sources else None, len(sentence.words))
     _weigh_new_words(one, sentence, window, asked)
-    for conflict in conflicts(sentence, [window.sentence(index) for index in sources], window):
+    found = conflicts(sentence, [window.sentence(index) for index in sources], window)
+    for conflict in dict.fromkeys(found):
         one.flag(conflict.signal, [sentence.terms[conflict.at].text])
     if sources:
         one.flag("doubt", changed_strength(sentence, window.sentence(sources[0])))
@@ -112,5 +115,5 @@ def _share_out(examined: list[Examined]) -> None:
     for one in examined:
         one.signals["new_answer"] = one.novelty * novelty**2 / size**3
         # Among many sentences, one weak hint is to be expected by chance.
-        for weak in ("negation", "doubt", "substitution"):
+        for weak in _WEAK:
             one.signals[weak] /= len(examined)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from ragbench.grading.faithfulness.alignment import Conflict, fit, places
+from ragbench.grading.faithfulness.alignment import Conflict, agreement, fit, places
 from ragbench.grading.faithfulness.terms import Sentence, Term
 from ragbench.grading.faithfulness.vocabulary import framing, general, synonyms
 from ragbench.grading.faithfulness.window import Window
@@ -98,9 +98,11 @@ def _kind_of_swap(claim: Sentence, at: int, source: Sentence, place: int, window
     if rival.word == term.word or rival.word in synonyms().get(term.word, ()):
         return None
     if rival.word in opposites(term.word, term.text):
-        kind = "opposite" if (at in claim.negated) == (place in source.negated) else None
+        is_turned = (at in claim.negated) == (place in source.negated)
+        kind = "opposite" if is_turned and not _has_like_word(claim, at, source, rival) else None
     elif term.kind == "name":
         is_same_thing = not window.pairs.isdisjoint({(term.word, rival.word), (rival.word, term.word)})
+        is_same_thing |= _is_respelling(claim, at, rival)
         kind = (
             "name"
             if _is_name(rival, place, window) and (rival.word in claim.words or not is_same_thing)
@@ -114,11 +116,26 @@ def _kind_of_swap(claim: Sentence, at: int, source: Sentence, place: int, window
     return kind
 
 
+def _has_like_word(claim: Sentence, at: int, source: Sentence, rival: Term) -> bool:
+    """Whether the source has both sides, and the claim's word rewords one: "improve" for "better"."""
+    word = claim.words[at]
+    like = opposites(rival.word).difference(opposites(word), claim.words)
+    return any(
+        other in like and agreement(claim, at, source, place) for place, other in enumerate(source.words)
+    )
+
+
+def _is_respelling(claim: Sentence, at: int, rival: Term) -> bool:
+    """`Senator` for "Sen.", `Super Bowl` for "Superbowl"."""
+    joined = map("".join, pairwise(claim.words[max(0, at - 1) : at + 2]))
+    return rival.word in joined or (len(rival.word) == 3 and claim.words[at].startswith(rival.word))
+
+
 def _breaks_name(claim: Sentence, at: int, window: Window) -> bool:
     """Whether two words of the window, which never meet there, are joined into one name: "Santa Goleta"."""
     first, second = claim.terms[at - 1 : at + 1]
     if not (
-        at > 1
+        _is_name(first, at - 1, window)
         and claim.capitals_mark_names
         and first.kind == second.kind == "name"
         and f"{first.text} {second.text}" in claim.text

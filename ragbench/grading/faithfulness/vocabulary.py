@@ -13,7 +13,7 @@ furthermore moreover meanwhile therefore thus hence overall finally conclusion c
 first next last although though despite whereas whether since due until once well even still already now
 yes sure certainly please important generally typically usually often appear seem likely various variety
 several range different multiple many all one own etc way thing kind type regard related particular main key
-offer feature use make take get help need ensure able available pm
+offer feature use make take get help need ensure able available pm primarily doing
 """
 
 # Paraphrases bring these in all the time, and on their own they seldom add a fact.
@@ -40,6 +40,8 @@ select selection sense serve service set share show significant similar simple s
 something soon special specialize spot stand start stay strong structured subject subsequently successful
 suitable support sure tell tend term think time together top total toward try turn ultimately under
 understand unique up useful value vary view visit want wide word work worth
+accommodate accurate assess average condition convenient environment future occasion past preference
+reputation satisfaction suit
 """
 
 # A paraphrase may say "not" with one of these.
