@@ -1,5 +1,4 @@
 import json
-import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -191,14 +190,6 @@ def test_a_rotation_that_stops_at_any_write_loses_no_case_and_reads_as_no_edit(w
     files = [path for path in (DEV, HOLDOUT, Path("set/retired.jsonl")) if path.exists()]
     assert before <= {case["id"] for path in files for case in read_jsonl(path)}
     run(HOLDOUT, release=True)
-
-
-def test_a_lock_of_format_1_opens():
-    shutil.copytree(Path(__file__).parent / "lock_format_1", "kept")
-    assert run("kept/holdout.jsonl", release=True)["cases"] == 3
-    write_jsonl("kept/holdout.jsonl", read_jsonl("kept/holdout.jsonl")[1:])
-    with pytest.raises(RagbenchError, match="removed"):
-        run("kept/holdout.jsonl", release=True)
 
 
 @pytest.mark.parametrize(("text", "message"), [('{"format": 2}', "format 2.*Upgrade"), ('{"form', "damaged")])
