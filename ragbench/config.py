@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, PlainSerializer, PrivateAttr, WithJ
 
 from ragbench.apps.settings import SystemSettings
 from ragbench.errors import RagbenchError
-from ragbench.files import PathLike
+from ragbench.files import PathLike, to_json
 from ragbench.formats.options import InputSettings
 from ragbench.formats.run_folder import is_run, open_run
 from ragbench.generation.extractive import Extractive
@@ -21,7 +21,7 @@ from ragbench.grading.judges.settings import JudgeSettings
 from ragbench.grading.offline import GraderSettings
 from ragbench.model import Json
 from ragbench.retrieval.settings import RetrievalSettings
-from ragbench.settings import Settings, parse_settings
+from ragbench.settings import Settings, as_block, parse_settings, with_type
 from ragbench.stats.gate_settings import GateSettings
 
 IN_MEMORY = "<in memory>"
@@ -178,6 +178,12 @@ def _build(written: Json, overrides: Mapping[str, Any], base: Path, where: str) 
         written = _with_value(written, key.split("."), value, key)
     written = {key: value for key, value in written.items() if value is not None}
     config = parse_settings(Config, _spelled_out(written), where)
+    try:
+        to_json(config.as_written())
+    except TypeError as error:
+        raise RagbenchError(
+            f"{where}: a value cannot be saved with the run ({error}). Put it in quotes."
+        ) from None
     if config.folder is not None:
         base = (base / config.folder).resolve()
         written.pop("base", None)
@@ -198,18 +204,11 @@ def _with_value(block: Any, path: list[str], value: Any, key: str) -> Any:
         raise RagbenchError(f'"{key}" cannot be set: "{step}" is not a key of {block!r:.60}.')
     inner = (block or {}).get(step)
     if step in DEFAULT_TYPES:
-        inner = _as_block(inner)
+        inner = as_block(inner)
     return {**(block or {}), step: _with_value(inner, rest, value, key)}
 
 
 DEFAULT_TYPES = {"system": "python", "retriever": "bm25", "generator": "extractive", "chunker": "recursive"}
-
-
-def _as_block(value: Any) -> Any:
-    """Allow `retriever: bm25`, `system: "app:ask"`, and from Python a bare function."""
-    if isinstance(value, dict | Settings | list | int | float | None):
-        return value
-    return {"type": value} if isinstance(value, str) and ":" not in value else {"call": value}
 
 
 def _spelled_out(block: Json) -> Json:
@@ -218,7 +217,6 @@ def _spelled_out(block: Json) -> Json:
     for key, value in block.items():
         if key in ("retrieval", "generation") and isinstance(value, dict):
             spelled[key] = _spelled_out(value)
-        elif key in DEFAULT_TYPES and isinstance(value := _as_block(value), dict):
-            implied = "python" if "call" in value else "http" if "url" in value else DEFAULT_TYPES[key]
-            spelled[key] = {"type": implied, **value}
+        elif key in DEFAULT_TYPES:
+            spelled[key] = with_type(value, DEFAULT_TYPES[key])
     return spelled

@@ -32,6 +32,21 @@ class Settings(BaseModel):
         return data
 
 
+def as_block(value: Any) -> Any:
+    """Allow `retriever: bm25`, `system: "app:ask"`, and from Python a bare function."""
+    if isinstance(value, dict | Settings | list | int | float | None):
+        return value
+    return {"type": value} if isinstance(value, str) and ":" not in value else {"call": value}
+
+
+def with_type(value: Any, default: str) -> Any:
+    """A part of the system written out as a block, with the type that its keys imply."""
+    block = as_block(value)
+    if not isinstance(block, dict):
+        return block
+    return {"type": "python" if "call" in block else "http" if "url" in block else default, **block}
+
+
 S = TypeVar("S", bound=BaseModel)
 
 
@@ -48,10 +63,9 @@ def parse_settings(model: type[S], data: Any, where: str) -> S:
 def _written_keys(data: Any, location: tuple[int | str, ...], missing: bool) -> Iterator[str]:
     """The path as the user wrote it: pydantic's also holds the names of union members."""
     for step in location:
-        if isinstance(data, dict) and step in data and (data.get("type") != step or step == location[-1]):
-            data = data[step]
-            yield str(step)
-        elif isinstance(data, list) and isinstance(step, int):
+        if (
+            isinstance(data, dict) and step in data and (data.get("type") != step or step == location[-1])
+        ) or (isinstance(data, list) and isinstance(step, int)):
             data = data[step]
             yield str(step)
     if missing:

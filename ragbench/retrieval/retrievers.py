@@ -13,20 +13,11 @@ from ragbench.retrieval.fusion import Points, fuse, reciprocal_ranks, scaled_sco
 from ragbench.retrieval.outside import Http, Python, Recorded
 from ragbench.retrieval.ranking import Ranking, Retriever
 from ragbench.retrieval.source import Source
-from ragbench.settings import Settings
+from ragbench.settings import Settings, with_type
 
 
 def _default_pair() -> list["RetrieverSettings"]:
     return [Bm25(), Dense()]
-
-
-def _spelled_out(part: Any) -> Any:
-    """A part may be written as `retrieval.retriever` may: a type's name, a function, or keys with no type."""
-    if callable(part) or isinstance(part, str):
-        part = {"type": part} if isinstance(part, str) and ":" not in part else {"call": part}
-    if not isinstance(part, dict):
-        return part
-    return {"type": "python" if "call" in part else "http" if "url" in part else "bm25", **part}
 
 
 class Hybrid(Settings):
@@ -48,7 +39,7 @@ class Hybrid(Settings):
     @field_validator("retrievers", mode="before")
     @classmethod
     def _allow_short_forms(cls, given: Any) -> Any:
-        return list(map(_spelled_out, given)) if isinstance(given, list) else given
+        return list(map(lambda part: with_type(part, "bm25"), given)) if isinstance(given, list) else given
 
     @model_validator(mode="after")
     def _one_weight_each(self) -> Self:

@@ -147,6 +147,7 @@ def test_an_interrupted_run_leaves_the_earlier_one_and_nothing_else():
         ("retrieval: [", "c.yaml line"),
         ("retrieval:\ncases: nowhere.jsonl", "nowhere.jsonl: no such file"),
         ("name: x", "nothing to run"),
+        (f"sweep: {{repeats: [{10**30}]}}", "cannot be saved"),
         ("name: !!bool maybe", "c.yaml: not valid YAML"),
         ('name: "\\ud800"', "half of a character"),
         ("dataset: [a, b]", "c.yaml: dataset: expected one path"),

@@ -1,4 +1,4 @@
-"""What users stored with a released version opens whole. The files under tests/stored are never regenerated."""
+"""What users stored with a released version opens whole. Never regenerate tests/stored."""
 
 import shutil
 from pathlib import Path
