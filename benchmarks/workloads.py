@@ -1,4 +1,4 @@
-"""Seeded inputs of any size, made from public text that no grader or retriever was tuned on."""
+"""Seeded inputs of any size, made from the text of SciFact's abstracts."""
 
 import json
 import random
@@ -28,7 +28,7 @@ def _written(name, records):
 
 
 def logged_answers(count, seed=0):
-    """Three passages of two sentences each, and a cited answer. Some answers decline, and some are wrong."""
+    """Three passages of two sentences, and a cited answer: quoted, reordered, wrong or declining."""
 
     def rows():
         chance = random.Random(seed)
@@ -42,10 +42,12 @@ def logged_answers(count, seed=0):
             answer = chance.choices(
                 [
                     f"The study reports that {' '.join(words)} [{cited + 1}]",
+                    f"In short, {' '.join(words[4:]).rstrip('.')}, as for "
+                    f"{' '.join(words[:3])} [{cited + 1}].",
                     f"{' '.join(words[:12])} in {chance.randrange(200, 900)} patients [{cited + 2}].",
                     "The documents do not say.",
                 ],
-                [85, 5, 10],
+                [40, 45, 5, 10],
             )[0]
             yield {
                 "id": str(number),

@@ -39,7 +39,7 @@ class Hybrid(Settings):
     @field_validator("retrievers", mode="before")
     @classmethod
     def _allow_short_forms(cls, given: Any) -> Any:
-        return list(map(lambda part: with_type(part, "bm25"), given)) if isinstance(given, list) else given
+        return [with_type(part, "bm25") for part in given] if isinstance(given, list) else given
 
     @model_validator(mode="after")
     def _one_weight_each(self) -> Self:
