@@ -95,7 +95,7 @@ def _compile(source: str, key: str, workspace: Workspace) -> "Template":
             )
         template = environment.from_string(source)
         _render(template, "", [Passage(text="")])
-    except TemplateError as error:
+    except Exception as error:  # its expressions can raise anything
         raise RagbenchError(f"{key}: {error}") from None
     if used == {"question"}:
         workspace.note(

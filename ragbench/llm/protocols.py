@@ -36,9 +36,11 @@ class Protocol:
 def without_reasoning(text: str) -> str:
     """Some chat templates open the `<think>` themselves, so that the reply only closes it."""
     opened = re.match(r"\s*<(think|thinking|reasoning)>", text)
-    _, closed, rest = text.partition(f"</{opened[1] if opened else 'think'}>")
+    tag = opened[1] if opened else "think"
+    head, closed, rest = text.partition(f"</{tag}>")
     if opened or (closed and not text.lstrip().startswith(("{", "```"))):
-        return rest.strip()
+        said_before, opening, _ = head.partition(f"<{tag}>")
+        return ((said_before if opening else "") + rest).strip()
     return text
 
 
@@ -78,6 +80,9 @@ def _openai_request(endpoint: ChatEndpoint, messages: list[Json], schema: Json |
 
 def _openai_is_whole(body: Any) -> bool:
     match body:
+        # The server gave up partway, and sent what it had.
+        case {"choices": [{"finish_reason": "error" | "abort" | "insufficient_system_resource"}, *_]}:
+            return False
         case {"choices": [{"message": dict()} | {"finish_reason": "content_filter"}, *_]}:
             return True
     return False

@@ -27,12 +27,12 @@ class Price(Settings):
     """What a million tokens cost, in any one currency."""
 
     input: float = Field(ge=0, description="A million input tokens.")
-    output: float = Field(0, ge=0, description="A million output tokens, reasoning included.")
+    output: float | None = Field(None, ge=0, description="A million output tokens, reasoning included.")
     cache_read: float | None = Field(None, ge=0, description="Input read from the prompt cache, if cheaper.")
     cache_write: float | None = Field(None, ge=0, description="Input written to the prompt cache, if dearer.")
 
     def of(self, usage: Json) -> float:
-        total = usage["input_tokens"] * self.input + usage["output_tokens"] * self.output
+        total = usage["input_tokens"] * self.input + usage["output_tokens"] * (self.output or 0)
         for kind, price in (("cache_read_tokens", self.cache_read), ("cache_write_tokens", self.cache_write)):
             if price is not None:
                 total += usage.get(kind, 0) * (price - self.input)
@@ -61,7 +61,7 @@ class Endpoint(Settings):
     concurrency: int = Field(8, ge=1, le=1024, description="Calls in flight at once.")
     requests_per_minute: float | None = Field(None, gt=0, description="Requests are spaced to keep under it.")
     tokens_per_minute: float | None = Field(None, gt=0, description="The same, by estimated tokens.")
-    timeout: float = Field(300, gt=0, description="Seconds to wait for one reply.")
+    timeout: float = Field(300, gt=0, le=86_400, description="Seconds to wait for one reply.")
     retries: int = Field(6, ge=0, le=100, description="Further attempts after a passing fault.")
 
     @field_validator("base_url")
@@ -84,6 +84,22 @@ class Endpoint(Settings):
             if not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", name):
                 raise ValueError("expected the name of an environment variable, such as MY_KEY, not a key")
         return value
+
+    @field_validator("headers_env")
+    @classmethod
+    def _check_headers(cls, headers: dict[str, str]) -> dict[str, str]:
+        if not all(re.fullmatch(r"[A-Za-z0-9_.-]+", header) for header in headers):
+            raise ValueError("expected the name of a header, such as api-key, before each variable")
+        return headers
+
+    @field_validator("params")
+    @classmethod
+    def _check_params(cls, params: Json) -> Json:
+        if any(re.fullmatch(r"(?i)(x-)?api.?key|authorization|(extra_)?headers", name) for name in params):
+            raise ValueError("settings are saved with the run, so name secrets in api_key_env or headers_env")
+        if params.get("stream"):
+            raise ValueError("replies are read whole, so leave out stream")
+        return params
 
     @property
     def url(self) -> str:
@@ -112,6 +128,13 @@ class ChatEndpoint(Endpoint):
     max_tokens: int | None = Field(
         None, ge=1, description="The longest reply. Default: the endpoint's own, or 4096 for anthropic."
     )
+
+    @field_validator("price")
+    @classmethod
+    def _check_price(cls, price: Price | None) -> Price | None:
+        if price and price.output is None:
+            raise ValueError("give the price of output too, or cost and max_cost would leave the replies out")
+        return price
 
     @property
     def identity(self) -> Json:

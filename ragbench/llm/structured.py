@@ -35,21 +35,34 @@ def final_object(reply: str, schema: Json, material: Json) -> Json:
     spans = list(_object_spans(reply))
     if spans and not spans[-1].endswith("}") and (fence := reply.rfind("```json")) > 0:
         spans = list(_object_spans(reply[fence:]))  # a draft that was never closed had swallowed the rest
-    quoted = [_parse(span) for text in _strings(material) for span in _object_spans(text)]
+    texts = [text for text in _strings(material) if "{" in text]
+    quoted = [found for text in texts for found in objects_in(text)]
+    # An object nested in another, or after a brace that never closes, is found only by its characters.
+    squeezed = "".join("".join(texts).split())
     for span in reversed(spans):
         found = _parse(span)
         if found is None:
             raise UnusableReply("its JSON is cut or malformed")
-        if found not in quoted and not found.keys().isdisjoint(schema["properties"]):
+        is_quoted = found in quoted or "".join(span.split()) in squeezed
+        if not is_quoted and not found.keys().isdisjoint(schema["properties"]):
             return found
     raise UnusableReply("it holds no JSON object of the shape asked for")
 
 
+def objects_in(text: str) -> list[Json]:
+    return [found for span in _object_spans(text) if (found := _parse(span)) is not None]
+
+
 def _object_spans(text: str) -> Iterator[str]:
-    """Each outermost `{"...": ...}`. One that is never closed runs to the end, and ends in dots."""
-    openings, tokens = re.compile(r'\{\s*+(?:["\']|$)'), re.compile(r'"(?:[^"\\]++|\\.)*+"?|[{}]')
+    """Each outermost `{"...": ...}` outside reasoning. One never closed runs to the end, and ends in dots."""
+    openings = re.compile(r'\{\s*+(?:["\']|$)|<(think|thinking|reasoning)>')
+    tokens = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[{}]')
     position = 0
     while opening := openings.search(text, position):
+        if opening[1]:
+            if (position := text.find(f"</{opening[1]}>", opening.end())) < 0:
+                return
+            continue
         depth = 0
         for token in tokens.finditer(text, opening.start()):
             depth += {"{": 1, "}": -1}.get(token[0], 0)

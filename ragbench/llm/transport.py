@@ -1,9 +1,12 @@
 """HTTP with retries, a limit on calls in flight, and secrets kept out of whatever comes back."""
 
 import random
+import re
 import threading
 import time
 import weakref
+from base64 import b64encode
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
@@ -69,10 +72,11 @@ class Transport:
     ) -> None:
         self._timeout = timeout
         self._retries = retries
-        self._secrets = sorted(filter(None, secrets), key=len, reverse=True)
+        self._limits = dict.fromkeys(("read", "write", "pool"), timeout) | {"connect": min(timeout, 10)}
+        self._secrets = {s: _spellings(s) for s in sorted(filter(None, secrets), key=len, reverse=True)}
         self._slots = threading.Semaphore(concurrency)
-        # One client serves one call at a time: threads that share a client spend their time on its lock.
-        self._idle: list[httpx.Client] = []
+        # By origin. Each serves one call at a time: threads that share one spend their time on its lock.
+        self._idle: defaultdict[tuple[str, bytes], list[httpx.HTTPTransport]] = defaultdict(list)
         weakref.finalize(self, _close_all, self._idle)
         self._answered = False
         self._stopped = threading.Event()
@@ -104,8 +108,7 @@ class Transport:
             self._pause(delay())
             wait = min(8.0, 0.25 * 2**attempt) * random.uniform(0.5, 1)
             try:
-                # Not built by a client, which takes longer and would carry one case's cookies to the next.
-                response = self._exchange(httpx.Request(method, _parsed(url), content=content, headers=sent))
+                response = self._exchange(self._request(method, _parsed(url), content, sent))
                 if (problem := fault(response)) is None:
                     return response
                 wait = _asked_wait(response.headers, wait)
@@ -133,30 +136,54 @@ class Transport:
         if self._stopped.wait(seconds) if seconds > 0 else self._stopped.is_set():
             raise RagbenchError(self._stop_message)
 
+    def _request(
+        self, method: str, url: "httpx.URL", content: bytes | None, headers: dict[str, str]
+    ) -> "httpx.Request":
+        import httpx
+
+        if url.userinfo:
+            login = b64encode(f"{url.username}:{url.password}".encode()).decode()
+            headers = headers | {"authorization": f"Basic {login}"}
+        limits = {"timeout": self._limits}
+        return httpx.Request(method, url, content=content, headers=headers, extensions=limits)
+
     def _exchange(self, request: "httpx.Request") -> Response:
+        """Not through an `httpx.Client`, which logs each URL and spends time on cookies and redirects."""
         with self._slots:
             self._pause(0)
+            idle = self._idle[request.url.scheme, request.url.netloc]
             try:
-                client = self._idle.pop()
+                connection = idle.pop()
             except IndexError:
-                client = _new_client(self._timeout, secure=request.url.scheme == "https")
+                connection = _connect(request.url)
             try:
                 began = time.perf_counter()
-                with closing(client.send(request, stream=True)) as reply:
+                with closing(connection.handle_request(request)) as reply:
                     self._answered = True
                     body = _read(reply, began + self._timeout)
                 latency_ms = round((time.perf_counter() - began) * 1000, 3)
             finally:
-                self._idle.append(client)
-        for secret in self._secrets:
+                idle.append(connection)
+        for secret, spellings in self._secrets.items():
             if not reply.is_success or len(secret) >= _SHORTEST_REAL_SECRET:
-                body = body.replace(secret.encode(), b"[secret]")
+                body = spellings.sub(b"[secret]", body)
         return Response(reply.status_code, body, reply.headers, latency_ms)
 
     def _redact(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "[secret]")
-        return text
+        written = text.encode(errors="replace")
+        for spellings in self._secrets.values():
+            written = spellings.sub(b"[secret]", written)
+        return written.decode(errors="replace")
+
+
+def _spellings(secret: str) -> re.Pattern[bytes]:
+    """The secret as it is, and as JSON or a URL may escape it."""
+    pattern = "".join(
+        re.escape(c) if c.isalnum() else rf"(?:\\?{re.escape(c)}|(?i:(?:\\u00|%){ord(c):02x}))"
+        for c in secret
+    )
+    # A stand-in key such as "x" must not cut up the words by which an error is understood.
+    return re.compile((rf"(?<!\w){pattern}(?!\w)" if len(secret) < 6 else pattern).encode())
 
 
 def origin(url: str) -> str:
@@ -215,14 +242,27 @@ def _ssl_context(secure: bool) -> "ssl.SSLContext":
     return httpx.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
-def _new_client(timeout: float, *, secure: bool) -> "httpx.Client":
+def _connect(url: "httpx.URL") -> "httpx.HTTPTransport":
+    from urllib.request import getproxies, proxy_bypass
+
     import httpx
 
     with _CONTEXT_LOCK:
-        context = _ssl_context(secure)
-    return httpx.Client(verify=context, timeout=httpx.Timeout(timeout, connect=min(timeout, 10)))
+        context = _ssl_context(url.scheme == "https")
+    proxies = getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or proxy_bypass(url.netloc.decode()) or proxy_bypass(url.host):
+        return httpx.HTTPTransport(verify=context)
+    try:
+        return httpx.HTTPTransport(verify=context, proxy=proxy if "://" in proxy else f"http://{proxy}")
+    except (ImportError, ValueError, httpx.InvalidURL):
+        raise RagbenchError(
+            f"The proxy in {url.scheme.upper()}_PROXY or ALL_PROXY cannot be used. Check its URL (SOCKS "
+            f"needs the socksio package), or add {url.host} to NO_PROXY."
+        ) from None
 
 
-def _close_all(clients: list["httpx.Client"]) -> None:
-    for client in clients:
-        client.close()
+def _close_all(idle: Mapping[Any, list["httpx.HTTPTransport"]]) -> None:
+    for connections in idle.values():
+        for connection in connections:
+            connection.close()

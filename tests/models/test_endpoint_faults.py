@@ -5,7 +5,7 @@ from email.utils import formatdate
 from pathlib import Path
 
 import pytest
-from fake_endpoint import Raw, completion, refusal
+from fake_endpoint import FakeEndpoint, Raw, completion, refusal
 from judging import in_turn, judge_at, row, scored
 
 from ragbench import RagbenchError
@@ -283,3 +283,49 @@ def test_bad_settings_are_refused_before_any_call_and_without_the_key(endpoint, 
         helpfulness(endpoint, **settings)
     assert KEY not in str(refused.value)
     assert not endpoint.requests
+
+
+@pytest.mark.parametrize("echo", [r"abc\/def\u002Bghi0123456789", "abc%2Fdef%2bghi0123456789"])
+def test_a_key_that_is_echoed_with_escapes_is_blanked_too(endpoint, monkeypatch, echo):
+    monkeypatch.setenv("MY_KEY", "abc/def+ghi0123456789")
+    endpoint.respond = in_turn(Raw(400, f'{{"error": {{"message": "Not for {echo}"}}}}'))
+    _, [case] = helpfulness(endpoint, api_key_env="MY_KEY")
+    assert case["errors"]["helpfulness"].endswith("Not for [secret]")
+
+
+def test_a_stand_in_key_does_not_hide_what_an_error_says(endpoint, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "a")
+    endpoint.respond = in_turn(refusal(400, "temperature is not supported"), EIGHT)
+    assert scores(helpfulness(endpoint, api_key_env="MY_KEY")[1]) == [0.8]
+
+
+@pytest.mark.parametrize("finish", ["error", "abort"])
+def test_a_reply_that_the_server_gave_up_on_is_asked_for_again(endpoint, finish):
+    endpoint.respond = lambda request: (
+        EIGHT if request.number else completion(request, '{"score": 2}', finish)
+    )
+    assert scores(helpfulness(endpoint)[1]) == [0.8]
+
+
+@pytest.mark.parametrize(
+    ("settings", "named"),
+    [
+        ({"price": {"input": 3}}, "price of output"),
+        ({"params": {"api_key": KEY}}, "api_key_env"),
+        ({"params": {"stream": True}}, "stream"),
+        ({"headers_env": {"clé": "HOME"}}, "name of a header"),
+    ],
+)
+def test_settings_that_would_mislead_or_leak_are_refused(endpoint, settings, named):
+    with pytest.raises(RagbenchError, match=named) as refused:
+        helpfulness(endpoint, **settings)
+    assert KEY not in str(refused.value)
+
+
+@pytest.mark.parametrize(("exempt", "calls"), [("", (0, 1)), ("localhost,127.0.0.1", (1, 0))])
+def test_the_environments_proxy_is_followed(endpoint, monkeypatch, exempt, calls):
+    with FakeEndpoint() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
+        monkeypatch.setenv("no_proxy", exempt)
+        helpfulness(endpoint)
+    assert (len(endpoint.requests), len(proxy.requests)) == calls
