@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_serializer, model_validator
 
 from ragbench.errors import nearest
+from ragbench.grading.assertions.verdict import PLACEHOLDER
 from ragbench.settings import Settings
 
 Fit = Literal["subset", "superset", "agree", "disagree", "differButFactual"]
@@ -33,6 +34,7 @@ FORMS = {
     "starts-with": _Form("text", _VALUE),
     "regex": _Form("text", _VALUE),
     "is-json": _Form("any"),
+    "contains-json": _Form("any"),
     "latency": _Form("none", _THRESHOLD),
     "cost": _Form("none", _THRESHOLD),
     "no-prompt-echo": _Form("text"),
@@ -75,6 +77,12 @@ class Assertion(Settings):
     def negated(self) -> bool:
         return self.type.startswith("not-")
 
+    @property
+    def file(self) -> str | None:
+        """The file that holds the value. That of a `python` assertion is imported instead."""
+        named = self.kind != "python" and isinstance(self.value, str) and self.value.startswith("file://")
+        return self.value.removeprefix("file://") if named else None
+
     @field_serializer("value")
     def _name_function(self, value: Any) -> Any:
         from ragbench.apps.loading import call_name
@@ -100,7 +108,7 @@ class Assertion(Settings):
             raise ValueError(f"threshold is a score from 0 to 1, but found {self.threshold:g}")
         if not all(0 <= score <= 1 for score in (self.scores or {}).values()):
             raise ValueError("each of the scores must be from 0 to 1")
-        if self.value is not None:
+        if self.value is not None and self.file is None:
             self._check_value(form)
         return self
 
@@ -113,11 +121,9 @@ class Assertion(Settings):
                 raise ValueError(f"{self.type} takes text as its value, but found {item!r:.60}; quote it")
         if self.kind == "python" and not (isinstance(self.value, str) or callable(self.value)):
             raise ValueError('python takes "module:function", or an expression of `output`, as its value')
-        if self.kind != "python" and str(self.value).startswith("file://"):
-            raise ValueError(f"{self.type} does not read file:// values; write the value in place")
         if self.kind == "regex":
-            compile_pattern(str(self.value))
-        if self.kind == "is-json":
+            compile_pattern(PLACEHOLDER.sub("x", str(self.value)))
+        if self.kind in ("is-json", "contains-json"):
             json_validator(self.value)
 
 

@@ -1,12 +1,16 @@
 """Running a case's assertions, and combining their verdicts."""
 
+import re
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+import orjson
+
 from ragbench.apps.loading import call_name, source_hash
 from ragbench.errors import CaseError, RagbenchError, describe
+from ragbench.formats.yaml_text import parse_yaml
 from ragbench.grading.assertions.assertion import Assertion, walk
 from ragbench.grading.assertions.judged import JUDGED, Judges, build_judges
 from ragbench.grading.assertions.matching import MATCHERS
@@ -15,6 +19,7 @@ from ragbench.grading.assertions.sql import check_database, same_result
 from ragbench.grading.assertions.verdict import Verdict
 from ragbench.grading.judges.independence import check_independence
 from ragbench.grading.judges.settings import JudgeSettings
+from ragbench.llm.prompt_files import read_prompt
 from ragbench.model import Grade, Json, Row
 from ragbench.settings import parse_settings
 from ragbench.workspace import Workspace
@@ -29,6 +34,11 @@ def row_assertions(row: Row, judge: JudgeSettings | None) -> list[Assertion]:
     ]
     _require_judge(assertions, judge, where)
     for assertion in walk(assertions):
+        if assertion.file is not None:
+            raise RagbenchError(
+                f"{where}: a data file may not name files to read ({assertion.value!r:.60}). "
+                "Write the value in place, or move the assertion to the config."
+            )
         if assertion.kind == "python" and not may_come_from_a_row(assertion.value):
             raise RagbenchError(
                 f"{where}: a data file may not bring code to run ({assertion.value!r:.60}). "
@@ -36,6 +46,25 @@ def row_assertions(row: Row, judge: JudgeSettings | None) -> list[Assertion]:
                 "or move the assertion to the config."
             )
     return assertions
+
+
+def _with_files_read(assertion: Assertion, workspace: Workspace) -> Assertion:
+    if assertion.children:
+        members = [_with_files_read(member, workspace) for member in assertion.children]
+        return assertion.model_copy(update={"children": members})
+    if assertion.file is None:
+        return assertion
+    path = workspace.path(assertion.file)
+    if re.search(r"\.(py|[cm]?js|ts)(:\w+)?$", path.name):
+        raise RagbenchError(f"assert: {assertion.type} does not run {assertion.value}; use type: python.")
+    text = read_prompt(path, f"assert: {assertion.type}")
+    value = parse_yaml(text, str(path)) if path.suffix in (".yaml", ".yml") else text
+    if path.suffix == ".json":
+        try:
+            value = orjson.loads(text)
+        except orjson.JSONDecodeError as error:
+            raise RagbenchError(f"{path}: not valid JSON: {error}.") from None
+    return parse_settings(Assertion, assertion.model_dump(exclude_none=True) | {"value": value}, str(path))
 
 
 def _require_judge(assertions: list[Assertion], judge: JudgeSettings | None, where: str) -> None:
@@ -83,7 +112,7 @@ class Checker:
         workspace: Workspace,
     ) -> None:
         _require_judge(assertions, judge, "assert")
-        self._assertions = assertions
+        self._assertions = [_with_files_read(assertion, workspace) for assertion in assertions]
         self._threshold = threshold
         self._judge = judge
         self._workspace = workspace

@@ -3,13 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import orjson
 
-from ragbench.errors import CaseError
-from ragbench.grading.assertions.verdict import Verdict, expected, filled, yes_or_no
+from ragbench.errors import CaseError, RagbenchError
+from ragbench.grading.assertions.verdict import Verdict, as_json, expected, filled, filled_json, yes_or_no
+from ragbench.llm.structured import objects_in
 from ragbench.model import Row
 
 if TYPE_CHECKING:
@@ -25,8 +27,8 @@ def _normal(text: str, fold: bool = False) -> str:
 
 def equals(assertion: "Assertion", row: Row) -> Verdict:
     answer = row.answer or ""
-    if isinstance(assertion.value, dict | list | bool):
-        wanted = orjson.dumps(assertion.value, default=str, option=orjson.OPT_NON_STR_KEYS).decode()
+    if isinstance(value := filled_json(assertion.value, row), dict | list | bool):
+        wanted = as_json(value)
         try:
             same = _same_json(orjson.loads(answer), orjson.loads(wanted))
         except orjson.JSONDecodeError:
@@ -53,8 +55,10 @@ def contains(assertion: "Assertion", row: Row) -> Verdict:
     if "-" not in kind:
         wanted = expected(value, row)
     else:
-        items = value if isinstance(value, list) else [item.strip() for item in str(value).split(",")]
-        wanted = [filled(item, row) for item in items if item != ""]
+        items = filled_json(value, row)
+        items = items if isinstance(items, list) else [item.strip() for item in str(items).split(",")]
+        if not (wanted := [str(item) for item in items if item != ""]):
+            raise CaseError("its value lists nothing to look for")
     fold = kind.startswith("i")
     answer = _normal(row.answer or "", fold)
     found = [text for text in wanted if _normal(text, fold) in answer]
@@ -80,7 +84,7 @@ def compile_pattern(pattern: str) -> Any:
 
 
 def matches(assertion: "Assertion", row: Row) -> Verdict:
-    pattern = str(assertion.value)
+    pattern = filled(assertion.value, row, re.escape)
     try:
         match = compile_pattern(pattern).search(row.answer or "", timeout=_REGEX_SECONDS)
     except TimeoutError:
@@ -90,17 +94,22 @@ def matches(assertion: "Assertion", row: Row) -> Verdict:
 
 
 def json_validator(schema: Any) -> Any:
-    return _validator(orjson.dumps(schema, default=str, option=orjson.OPT_NON_STR_KEYS))
+    return _validator(as_json(schema))
 
 
 @lru_cache(256)
-def _validator(written: bytes) -> Any:
+def _validator(written: str) -> Any:
     import jsonschema
     from referencing import Registry
 
+    from ragbench.formats.yaml_text import parse_yaml
+
     schema = orjson.loads(written)
+    if isinstance(schema, str):
+        with suppress(RagbenchError):
+            schema = parse_yaml(schema, "is-json")
     if not isinstance(schema, dict):
-        raise ValueError("is-json takes a JSON Schema as its value, such as {type: object, required: [name]}")
+        raise ValueError("the value must be a JSON Schema, such as {type: object, required: [name]}")
     kind = jsonschema.validators.validator_for(schema, default=jsonschema.Draft202012Validator)
     try:
         kind.check_schema(schema)
@@ -122,6 +131,13 @@ def is_json(assertion: "Assertion", row: Row) -> Verdict:
             False, f"the answer breaks the schema at {problem.json_path}: {problem.message:.200}"
         )
     return yes_or_no(True, "the answer is JSON that fits the schema")
+
+
+def contains_json(assertion: "Assertion", row: Row) -> Verdict:
+    validator = json_validator({} if assertion.value is None else assertion.value)
+    if any(validator.is_valid(found) for found in objects_in(row.answer or "")):
+        return yes_or_no(True, "the answer holds a JSON object that fits")
+    return yes_or_no(False, "the answer holds no JSON object that fits")
 
 
 def within_limit(assertion: "Assertion", row: Row) -> Verdict:
@@ -170,6 +186,7 @@ MATCHERS: dict[str, Callable[["Assertion", Row], Verdict]] = {
     "starts-with": starts_with,
     "regex": matches,
     "is-json": is_json,
+    "contains-json": contains_json,
     "latency": within_limit,
     "cost": within_limit,
     "no-prompt-echo": no_prompt_echo,

@@ -1,18 +1,20 @@
 """`python`: the user's own check, as a function or as an expression."""
 
+import ast
 import inspect
 import json
 import math
 import re
 import textwrap
 from collections.abc import Callable
+from dataclasses import asdict, is_dataclass
 from numbers import Real
 from typing import Any
 
 from ragbench.apps.loading import call_sync, load_object
 from ragbench.errors import CaseError, RagbenchError
 from ragbench.grading.assertions.assertion import Assertion
-from ragbench.grading.assertions.verdict import Verdict
+from ragbench.grading.assertions.verdict import PLACEHOLDER, Verdict, variables
 from ragbench.model import Row, row_to_json
 from ragbench.workspace import Workspace
 
@@ -53,9 +55,16 @@ def _compile(code: str) -> Callable[..., Any]:
     """An expression, or a function's body that returns."""
     names: dict[str, Any] = {"json": json, "math": math, "re": re}
     code = textwrap.dedent(code).strip()
-    body = code if re.search(r"(?m)^[ \t]*return\b", code) else f"return ({code}\n)"
+    if placeholder := PLACEHOLDER.search(code):
+        raise RagbenchError(
+            f"python assertion: a row's text is not put into code, so write {placeholder[0]:.60} "
+            f'as context["vars"]["{placeholder[1].strip():.60}"].'
+        )
     try:
-        exec(f"def check(output, context):\n{textwrap.indent(body, '    ')}", names)
+        *steps, last = ast.parse(code).body or [ast.Pass()]
+        module: Any = ast.parse("def check(output, context): pass")
+        module.body[0].body = [*steps, ast.Return(last.value) if isinstance(last, ast.Expr) else last]
+        exec(compile(ast.fix_missing_locations(module), "<assertion>", "exec"), names)
     except SyntaxError as error:
         raise RagbenchError(f"python assertion: {code!r:.80} is not Python: {error.msg}.") from None
     return names["check"]
@@ -63,10 +72,14 @@ def _compile(code: str) -> Callable[..., Any]:
 
 def run_check(function: Callable[..., Any], assertion: Assertion, row: Row) -> Verdict:
     fields = row_to_json(row)
-    context = {**fields, "vars": {**row.metadata, **fields}, "config": assertion.config or {}}
-    takes_context = len(inspect.signature(function).parameters) > 1
-    result = call_sync(function, row.answer or "", *([context] if takes_context else []))
-    return _verdict(result, assertion.threshold)
+    context = {**fields, "vars": variables(row) | fields, "config": assertion.config or {}}
+    second = list(inspect.signature(function).parameters.values())[1:2]
+    # A second parameter with a default of its own, as in `strict=False`, is not asking for the context.
+    takes_context = any(
+        p.name == "context" or (p.default is p.empty and p.kind is not p.VAR_KEYWORD) for p in second
+    )
+    result: Any = call_sync(function, row.answer or "", *([context] if takes_context else []))
+    return _verdict(asdict(result) if is_dataclass(type(result)) else result, assertion.threshold)
 
 
 def _verdict(result: Any, threshold: float | None) -> Verdict:
