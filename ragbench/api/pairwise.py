@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from ragbench.api.inputs import rows_of
 from ragbench.api.result import Exit, Result
-from ragbench.config import Config, load_config
+from ragbench.config import Config, load_config, reading_overrides
 from ragbench.decisions.pairwise import summarise_ballots
 from ragbench.decisions.pairwise_anchor import check_anchor
-from ragbench.decisions.pairwise_ballots import Ballot, parse_ballot
+from ragbench.decisions.pairwise_ballots import BALLOT_FIELDS, Ballot, parse_ballot
 from ragbench.decisions.pairwise_judging import Answers, Referee, answers_of
 from ragbench.errors import RagbenchError
 from ragbench.files import PathLike, to_json, write_file
+from ragbench.formats.names import is_mappable
+from ragbench.formats.options import InputSettings
 from ragbench.formats.run_folder import is_run, open_run
 from ragbench.formats.tables import read_records
 from ragbench.grading.judges.settings import check_judge
@@ -53,6 +55,9 @@ def pairwise(
     anchor: Sequence[Any] | None = None,
     anchor_file: PathLike | None = None,
     save: PathLike | None = None,
+    map: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    set: Mapping[str, Any] | None = None,
     dry_run: bool = False,
 ) -> Preferences:
     """Have a judge compare the answers of two or more runs, blind and in both orders.
@@ -61,7 +66,7 @@ def pairwise(
     `second`, `winner`), which need no judge. The judge is that of `config`, or else of the first run that
     has one. `pairs_per_case` bounds the calls among many runs. `anchor` is two runs that never change: the
     verdicts on them are frozen in `anchor_file` at first use, and show later whether the judge has drifted.
-    `save` is a file for the verdicts.
+    `save` is a file for the verdicts. `map`, `encoding` and `set` are as for `score`.
     """
     if anchor is not None and (isinstance(anchor, str) or len(anchor) != 2):
         raise RagbenchError("--anchor takes two runs.")
@@ -70,7 +75,12 @@ def pairwise(
     if pairs_per_case is not None and pairs_per_case < 1:
         raise RagbenchError(f"--pairs-per-case must be 1 or more, but found {pairs_per_case}.")
     sources = [list(run) if isinstance(run, Iterator) else run for run in runs]
-    recorded = [_recorded_ballots(source) for source in sources]
+    columns = dict(map or {})
+    of_rows = {name: c for name, c in columns.items() if is_mappable(name) or name not in BALLOT_FIELDS}
+    overrides = {**reading_overrides(of_rows, encoding), **(set or {})}
+    reading = {key: value for key, value in overrides.items() if key.partition(".")[0] == "input"}
+    options = load_config(config, reading if config is None else overrides).input
+    recorded = [_recorded_ballots(source, options, options.map | columns) for source in sources]
     judging = not any(recorded)
     if (len(sources) < 2) if judging else not all(recorded):
         raise RagbenchError(
@@ -80,7 +90,7 @@ def pairwise(
     result: Json = {"anchor": None, "judge": None, "usage": None, "notes": []}
 
     if judging or anchor:
-        settings = _config_with_judge(config, [*sources, *(anchor or ())])
+        settings = _config_with_judge(config, [*sources, *(anchor or ())], overrides)
         assert settings.judge
         answers = _answers(sources, settings) if judging else {}
         with open_workspace(settings.base, dry_run=dry_run) as workspace:
@@ -102,24 +112,28 @@ def pairwise(
     return Preferences(summary | result | {"notes": summary["notes"] + result["notes"]})
 
 
-def _recorded_ballots(source: Any) -> list[Ballot]:
+def _recorded_ballots(source: Any, options: InputSettings, columns: Mapping[str, str]) -> list[Ballot]:
     """Nothing, unless the source holds verdicts."""
     if is_run(source):
         return []
     ballots: list[Ballot] = []
-    for where, written in read_records(source):
+    for where, written in read_records(source, options):
         record = {str(key).strip().lower(): value for key, value in written.items()}
+        record |= {name: written[column] for name, column in columns.items() if column in written}
         if not ballots and "winner" not in record:
             break
         ballots.append(parse_ballot(record, where))
     return ballots
 
 
-def _config_with_judge(config: PathLike | Mapping[str, Any] | None, sources: list[Any]) -> Config:
-    candidates = [config] if config is not None else [open_run(run).path for run in sources if is_run(run)]
-    for candidate in map(load_config, candidates):
-        if candidate.judge:
-            return candidate
+def _config_with_judge(
+    config: PathLike | Mapping[str, Any] | None, sources: list[Any], overrides: Mapping[str, Any]
+) -> Config:
+    saved = (open_run(run).path for run in sources if is_run(run))
+    if config is None:
+        config = next((path for path in saved if load_config(path).judge), None)
+    if (settings := load_config(config, overrides)).judge:
+        return settings
     raise RagbenchError("pairwise needs a judge. Give --config FILE, with a `judge` block in it.")
 
 

@@ -84,6 +84,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "weight": values.not_negative,
     "judged": values.boolean,
 }
+BALLOT_FIELDS = {*_READERS, "winner"}
 
 
 def parse_ballot(record: Json, where: str) -> Ballot:

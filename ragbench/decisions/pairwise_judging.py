@@ -40,7 +40,8 @@ class Referee:
 
     def _ballot(self, answers: Answers, case: str, first: str, second: str, repeat: int) -> Ballot:
         # Labels come from the same row in both orders, so that nothing but the order differs.
-        row = next(rows[case] for name, rows in answers.items() if name in (first, second))
+        both = [rows[case] for name, rows in answers.items() if name in (first, second)]
+        row = max(both, key=lambda row: (bool(row.question), bool(row.references)))
         one, other = _answer(answers[first][case]), _answer(answers[second][case])
         ballot = Ballot(case, first, second, None, None, len(one), len(other), row.group, row.weight)
         if one == other:

@@ -202,3 +202,19 @@ def test_bad_input_is_refused_before_any_call(endpoint, runs, named):
     with pytest.raises(RagbenchError, match=named):
         preferred(endpoint, *runs)
     assert not endpoint.requests
+
+
+def test_the_command_takes_set_and_map(endpoint):
+    endpoint.respond = by_quality
+    old = write_jsonl("old.jsonl", [{"id": "a", "said": "Poor"}])
+    new = write_jsonl("new.jsonl", [{"id": "a", "question": "Which?", "said": "Good +"}])
+    judge = f"judge={json.dumps(judge_at(endpoint))}"
+    result = json.loads(cli("pairwise", old, new, "--map", "answer=said", "--set", judge, "--json").stdout)
+    assert (result["systems"][0]["name"], result["systems"][0]["wins"]) == ("new", 1)
+    assert [request.material["question"] for request in endpoint.requests] == ["Which?"] * 2
+
+
+def test_recorded_verdicts_may_have_other_columns_and_another_encoding():
+    Path("votes.csv").write_text("item,a,b,best\n1,été,hiver,été\n", encoding="cp1252")
+    columns = {"id": "item", "first": "a", "second": "b", "winner": "best"}
+    assert ragbench.pairwise("votes.csv", map=columns, encoding="cp1252")["systems"][0]["name"] == "été"

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 import ragbench
-from ragbench.cli.shared import AsJson, ConfigFile, DryRun, finish
+from ragbench.cli import shared
 
 
 def pairwise(
@@ -12,7 +12,7 @@ def pairwise(
         list[Path],
         typer.Argument(help="Two or more runs or files of answers; or files of recorded verdicts."),
     ],
-    config: ConfigFile = None,
+    config: shared.ConfigFile = None,
     criterion: Annotated[
         str | None, typer.Option(metavar="TEXT", help="What makes an answer better.")
     ] = None,
@@ -29,11 +29,14 @@ def pairwise(
     save: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write each verdict, as JSON Lines.")
     ] = None,
-    dry_run: DryRun = False,
-    as_json: AsJson = False,
+    columns: shared.Columns = None,
+    encoding: shared.Encoding = None,
+    set_: shared.Overrides = None,
+    dry_run: shared.DryRun = False,
+    as_json: shared.AsJson = False,
 ) -> None:
     """Have a judge choose between runs' answers, blind and in both orders."""
-    finish(
+    shared.finish(
         lambda: ragbench.pairwise(
             *runs,
             config=config,
@@ -42,6 +45,9 @@ def pairwise(
             anchor=anchor,
             anchor_file=anchor_file,
             save=save,
+            map=shared.pairs(columns, "--map"),
+            encoding=encoding,
+            set=shared.overrides(set_),
             dry_run=dry_run,
         ),
         as_json,
