@@ -25,7 +25,9 @@ class GradingResult:
     [
         ("regex", "at {{hour}}", {"hour": "nine"}, 1),
         ("not-regex", "Shop {{id}} ", {}, 0),
-        ("regex", "at {{date}}", {"date": "n.ne"}, 0),
+        ("regex", "at {{day}}", {"day": "n.ne"}, 0),
+        ("contains", "{{date}}", {"date": "2024-05-01", "answer": "On 2024-05-01."}, 1),
+        ("contains", "{{slice}}", {"slice": "Shop"}, 1),
         ("regex", r"\w{4}\.$", {}, 1),
         ("contains", "{{shop.hour}}", {"shop": {"hour": "nine"}}, 1),
         ("not-contains", "{{ vars.hour }}", {"hour": "nine"}, 0),

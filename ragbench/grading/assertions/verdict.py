@@ -8,7 +8,8 @@ from typing import Any
 import orjson
 
 from ragbench.errors import CaseError, nearest
-from ragbench.model import Json, Row
+from ragbench.formats.names import ROW_FALLBACKS, ROW_NAMES
+from ragbench.model import Json, Row, row_to_json
 
 PLACEHOLDER = re.compile(r"\{\{\s*+([^\W\d][^{}]*+)\}\}")
 
@@ -27,16 +28,15 @@ def yes_or_no(passed: bool, reason: str) -> Verdict:
 
 def variables(row: Row) -> Json:
     """The row's fields, also by the names that other tools' rows give them, and its other columns."""
-    return {
-        **dict.fromkeys(("query", "input", "user_input"), row.question),
-        **dict.fromkeys(("output", "answer"), row.answer),
-        **dict.fromkeys(("expected_output", "ground_truth"), next(iter(row.references), None)),
-        **row.metadata,
-        "id": row.id,
-        "question": row.question,
-        "reference": next(iter(row.references), None),
-        "context": "\n\n".join(passage.text or "" for passage in row.shown),
+    fields = row_to_json(row) | {"question": row.question, "reference": next(iter(row.references), None)}
+    other_names = {
+        name: fields[field]
+        for field, names in (*ROW_NAMES.items(), *ROW_FALLBACKS.items())
+        if field in fields
+        for name in names
     }
+    window = "\n\n".join(passage.text or "" for passage in row.shown)
+    return {**other_names, "output": row.answer, **row.metadata, **fields, "context": window}
 
 
 def _value_of(placeholder: re.Match[str], row: Row) -> Any:
