@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 import venv
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,18 +38,31 @@ def timed(command, *, repeats=1, env=None, cwd=None, exit_codes=(0,)):
     return sorted(runs, key=lambda run: run.seconds)[repeats // 2]
 
 
+# A child's peak memory starts from its parent's, so a small process stands between the two.
+_LAUNCHER = """
+import os, sys, time
+began = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+with open(sys.argv[1], "w") as file:
+    print(time.perf_counter() - began, usage.ru_maxrss / 1024, file=file)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
 def _run_once(command, env, cwd, exit_codes):
-    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile("w+") as out:
-        environment = {**os.environ, "RAGBENCH_CACHE": f"{scratch}/cache", **env}
-        began = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=out, env=environment, cwd=cwd or scratch)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in exit_codes:
-            raise subprocess.CalledProcessError(process.returncode, command)
-        out.seek(0)
-        return Timing(seconds, usage.ru_maxrss / 1024, out.read())
+    with tempfile.TemporaryDirectory() as scratch:
+        usage = Path(scratch, ".usage")
+        done = subprocess.run(
+            [sys.executable, "-S", "-c", _LAUNCHER, usage, *map(str, command)],
+            env={**os.environ, "RAGBENCH_CACHE": f"{scratch}/cache", **env},
+            cwd=cwd or scratch,
+            capture_output=True,
+            encoding="utf-8",
+            check=False,
+        )
+        if done.returncode not in exit_codes:
+            raise RuntimeError(f"{command} exited with {done.returncode}:\n{done.stderr[-2000:]}")
+        return Timing(*map(float, usage.read_text().split()), done.stdout)
 
 
 def peer_python(name, *requirements):

@@ -1,5 +1,6 @@
 """The `ragbench` program."""
 
+import atexit
 import gc
 import signal
 import sys
@@ -54,6 +55,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Rows are many small objects with no cycles, so frequent collection only costs time.
     gc.set_threshold(100_000, 20, 100)
+    atexit.register(gc.freeze)
+    # httpx loads its own command line, with click, rich and pygments, unless that cannot be imported.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         build_app()(prog_name="ragbench")

@@ -9,6 +9,7 @@ from ragbench.cache import digest
 from ragbench.errors import require_extra
 from ragbench.grading.checks import CitationSettings, checks_identity
 from ragbench.grading.grader import Grader
+from ragbench.model import Grade, Row
 from ragbench.settings import Settings
 from ragbench.workspace import Workspace
 
@@ -52,8 +53,6 @@ def offline_graders(
     settings: GraderSettings, workspace: Workspace, citations: CitationSettings | None = None
 ) -> dict[str, Grader]:
     from ragbench.grading.abstention import grade_abstention
-    from ragbench.grading.correctness import grade_correctness
-    from ragbench.grading.helpfulness import grade_helpfulness
 
     phrases = sorted(set(settings.abstention_phrases))
     return {
@@ -61,14 +60,27 @@ def offline_graders(
             {"name": "abstention", "version": _VERSION, "phrases": phrases},
             partial(grade_abstention, phrases=phrases),
         ),
-        "correctness": Grader({"name": "correctness", "version": _VERSION}, grade_correctness),
+        "correctness": Grader({"name": "correctness", "version": _VERSION}, _grade_correctness),
         "faithfulness": _faithfulness(settings, workspace, citations or CitationSettings()),
         "helpfulness": Grader(
             {"name": "helpfulness", "version": _VERSION},
-            grade_helpfulness,
+            _grade_helpfulness,
             threshold=settings.helpfulness_threshold,
         ),
     }
+
+
+# Logs have no references, and so never pay for importing these two.
+def _grade_correctness(row: Row) -> dict[str, Grade]:
+    from ragbench.grading.correctness import grade_correctness
+
+    return grade_correctness(row)
+
+
+def _grade_helpfulness(row: Row) -> dict[str, Grade]:
+    from ragbench.grading.helpfulness import grade_helpfulness
+
+    return grade_helpfulness(row)
 
 
 def _faithfulness(settings: GraderSettings, workspace: Workspace, citations: CitationSettings) -> Grader:
