@@ -11,11 +11,11 @@ from workloads import corpus_and_cases, logged_answers
 
 
 def score(size, out):
-    return ["score", logged_answers(size), "--out", out]
+    return ["score", logged_answers(size, sentences=1), "--out", out]
 
 
 def check(size, _):
-    return ["check", logged_answers(size)]
+    return ["check", logged_answers(size, sentences=1)]
 
 
 def retrieval(size, out):

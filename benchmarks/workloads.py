@@ -27,8 +27,8 @@ def _written(name, records):
     return path
 
 
-def logged_answers(count, seed=0):
-    """Three passages of two sentences, and a cited answer: quoted, reordered, wrong or declining."""
+def logged_answers(count, seed=0, sentences=2):
+    """Three passages of a few sentences, and a cited answer: quoted, reordered, wrong or declining."""
 
     def rows():
         chance = random.Random(seed)
@@ -36,7 +36,7 @@ def logged_answers(count, seed=0):
             passages = []
             for place in chance.sample(range(len(_abstracts())), 3):
                 first = chance.randrange(len(_abstracts()[place]) - 1)
-                passages.append((f"{place}#{first}", _abstracts()[place][first : first + 2]))
+                passages.append((f"{place}#{first}", _abstracts()[place][first : first + sentences]))
             cited = chance.randrange(3)
             words = chance.choice(passages[cited][1]).split()
             answer = chance.choices(
@@ -59,7 +59,7 @@ def logged_answers(count, seed=0):
                 "latency_ms": round(chance.lognormvariate(6, 0.4)),
             }
 
-    return _written(f"answers-{count}-{seed}.jsonl", rows())
+    return _written(f"answers-{count}-{seed}-{sentences}.jsonl", rows())
 
 
 def corpus_and_cases(chunks, questions=1000):

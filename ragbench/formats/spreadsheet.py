@@ -26,7 +26,7 @@ def write_csv(path: PathLike, records: Iterable[Json]) -> None:
 
 
 def _cell(value: Any) -> Any:
-    value = plain(value)
+    value = value if type(value) in (list, dict) else plain(value)
     if isinstance(value, bool | list | dict):
         return to_json(value).decode().rstrip()
     if value is None or isinstance(value, int | float):
