@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from ragbench.model import Json
 
@@ -98,7 +98,7 @@ def value_of(name: str, case: Json, conditioned: bool) -> float | None:
     entry = metric(name)
     if name == "gold_present" and "repeats" in case and case[name] is not None:
         return sum(one[name] is True for one in case["repeats"]) / len(case["repeats"])
-    value = case.get(entry.field) if entry.field else case["scores"].get(entry.split_of or name)
+    value: Any = case.get(entry.field) if entry.field else case["scores"].get(entry.split_of or name)
     return float(value) if value is not None and in_population(entry, case, conditioned) else None
 
 

@@ -57,7 +57,7 @@ def threads(count: int) -> Pool:
     def start(function: Callable[[Any], Any]) -> Iterator[Submit]:
         executor = ThreadPoolExecutor(count)
         try:
-            yield partial(executor.submit, function)
+            yield lambda item: executor.submit(function, item)
         finally:
             executor.shutdown(wait=False, cancel_futures=True)
 

@@ -60,12 +60,13 @@ def parse_settings(model: type[S], data: Any, where: str) -> S:
         raise RagbenchError(f"{where}: {key + ': ' if key else ''}{_wording(problem)}") from None
 
 
-def _written_keys(data: Any, location: tuple[int | str, ...], missing: bool) -> Iterator[str]:
+def _written_keys(data: Any, location: tuple[Any, ...], missing: bool) -> Iterator[str]:
     """The path as the user wrote it: pydantic's also holds the names of union members."""
     for step in location:
-        if (
+        is_key = (
             isinstance(data, dict) and step in data and (data.get("type") != step or step == location[-1])
-        ) or (isinstance(data, list) and isinstance(step, int)):
+        )
+        if is_key or (isinstance(data, list) and isinstance(step, int)):
             data = data[step]
             yield str(step)
     if missing:

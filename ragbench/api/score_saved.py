@@ -91,7 +91,7 @@ class EarlierRun:
 
     def origin(self, config: Config) -> Json:
         """For the manifest: the run's account of its system, with this command's way of grading."""
-        origin = {key: self.manifest.get(key) for key in ("base", "subset", "depth", "system", "data")}
+        origin: Json = {key: self.manifest.get(key) for key in ("base", "subset", "depth", "system", "data")}
         for block, grading in (("settings", config.as_json()), ("written", config.as_written())):
             origin[block] = {k: value for k, value in self.manifest[block].items() if k not in _GRADING_KEYS}
             origin[block] |= {key: grading[key] for key in _GRADING_KEYS if key in grading}

@@ -130,7 +130,7 @@ class Evaluation:
                 "run keeps too little of its rankings to match new ones. Score the original outputs, or pass "
                 "--corpus or a smaller --k."
             )
-        if short := [m.name for m in self.scorer.measures if depth and depth < m.cutoff < EVERY_RANK]:
+        if depth and (short := [m.name for m in self.scorer.measures if depth < m.cutoff < EVERY_RANK]):
             yield (
                 f"The retriever was asked for {counted(depth, 'passage')}, so {some_of(short)} can count no "
                 "more than those. Run it with a larger retrieval.depth."

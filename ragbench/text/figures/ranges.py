@@ -45,9 +45,8 @@ def _compound(first: Figure, second: Figure) -> Figure | None:
         return None
     if (first.unit, second.unit) == ("hour", "m"):  # 2h 45m
         second = replace(second, unit="minute", others=())
-    size = (
-        convert(1, first.unit, second.unit) if dimension(first.unit) in ("time", "length", "mass") else None
-    )
+    measured = dimension(first.unit) in ("time", "length", "mass")
+    size = convert(1, first.unit, second.unit) if measured and second.unit else None
     if size is None or not 0 < second.value < size <= 60 or first.value % 1:
         return None
     value = first.value * size + second.value
