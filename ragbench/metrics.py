@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from ragbench.model import Json
 
@@ -98,10 +98,10 @@ def value_of(name: str, case: Json, conditioned: bool) -> float | None:
     entry = metric(name)
     if name == "gold_present" and "repeats" in case and case[name] is not None:
         return sum(one[name] is True for one in case["repeats"]) / len(case["repeats"])
-    value: Any = case.get(entry.field) if entry.field else case["scores"].get(entry.split_of or name)
+    value = case.get(entry.field) if entry.field else case["scores"].get(entry.split_of or name)
     return float(value) if value is not None and in_population(entry, case, conditioned) else None
 
 
 def pass_value(case: Json) -> float | None:
     """What a saved case adds to the pass rate: under `repeats`, the share of them that passed."""
-    return None if case["passed"] is None else float(case.get("pass_share", case["passed"]))
+    return None if case["passed"] is None else float(case["pass_share" if "pass_share" in case else "passed"])
