@@ -113,7 +113,7 @@ def call_name(call: Any) -> str:
     if isinstance(call, str):
         return call
     named = call if hasattr(call, "__qualname__") else type(call)
-    return f"<{named.__module__}.{named.__qualname__}>"
+    return f"<{getattr(named, '__module__', 'builtins')}.{named.__qualname__}>"
 
 
 _loop_lock = threading.Lock()
