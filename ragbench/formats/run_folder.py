@@ -1,5 +1,6 @@
 """The run folder: `run.json`, `cases.jsonl` and `report.html`."""
 
+import errno
 import hashlib
 import os
 import re
@@ -200,5 +201,12 @@ def writing_run(folder: Path) -> Iterator[RunWriter]:
         raise RagbenchError(
             f"{folder}: {same_disk} is not a folder that can be written to. Choose another --out."
         )
-    with tempfile.TemporaryFile(dir=same_disk) as lines:
-        yield RunWriter(folder, lines)
+    try:
+        with tempfile.TemporaryFile(dir=same_disk) as lines:
+            yield RunWriter(folder, lines)
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        raise RagbenchError(
+            f"{folder}: the disk is full. Free some space, or choose another --out."
+        ) from None
