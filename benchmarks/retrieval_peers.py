@@ -30,7 +30,7 @@ def rank_bm25_experiment(folder):
         if query["_id"] in qrels:
             scores = index.get_scores(words(query["text"].lower()))
             run[query["_id"]] = {corpus[at]["_id"]: float(scores[at]) for at in np.argsort(-scores)[:10]}
-    measures = [ir_measures.parse_measure(name) for name in ("R@1", "R@5", "R@10", "nDCG@10", "RR")]
+    measures = [*(ir_measures.R @ k for k in (1, 5, 10)), ir_measures.nDCG @ 10, ir_measures.RR]
     return {str(name): value for name, value in ir_measures.calc_aggregate(measures, qrels, run).items()}
 
 

@@ -90,13 +90,15 @@ def _download(name: str, revision: str | None) -> ModelFiles:
 
 def _snapshot(name: str, revision: str | None, **patterns: Any) -> Path:
     require_extra("models", "huggingface_hub", f'Fetching "{name}"')
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
     from tqdm import tqdm
 
     class Silent(tqdm):
         def __init__(self, *arguments: Any, **options: Any) -> None:
             super().__init__(*arguments, **options | {"disable": True})
 
+    # People write a huge number for "no limit", and one over 24 days overflows the hub client's sockets.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
     repository = name if "/" in name else f"sentence-transformers/{name}"
     try:
         return Path(snapshot_download(repository, revision=revision, tqdm_class=Silent, **patterns))

@@ -57,16 +57,18 @@ def test_equals_trec_eval_query_by_query(data, expected, qrels, results, names):
 
 DOCS = [f"d{number}" for number in range(30)]
 SPELLINGS = {
-    "R@3": "recall@3",
-    "R@20": "recall@20",
-    "P@4": "precision@4",
-    "Success@2": "hit@2",
-    "RR": "mrr",
-    "AP": "map",
-    "AP@5": "map@5",
-    "nDCG@5": "ndcg@5",
-    "nDCG": "ndcg",
-    "Bpref": "Bpref",
+    ir_measures.R @ 3: "recall@3",
+    ir_measures.R @ 20: "recall@20",
+    ir_measures.P @ 4: "precision@4",
+    ir_measures.Success @ 2: "hit@2",
+    ir_measures.RR: "mrr",
+    ir_measures.AP: "map",
+    ir_measures.AP @ 5: "map@5",
+    ir_measures.nDCG @ 5: "ndcg@5",
+    ir_measures.nDCG: "ndcg",
+    ir_measures.Bpref: "Bpref",
+    ir_measures.IPrec @ 0.5: "IPrec@0.5",
+    ir_measures.P(judged_only=True) @ 3: "P(judged_only=True)@3",
 }
 queries = st.lists(
     st.tuples(
@@ -91,12 +93,11 @@ def test_equals_ir_measures_with_ties_in_any_order_and_spacing(queries, gap, lin
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(trec_run, "_BLOCK", 200)
         run = ragbench.score(
-            folder / "run", cases=folder / "qrels", metrics=list(SPELLINGS), out=folder / "out"
+            folder / "run", cases=folder / "qrels", metrics=list(map(str, SPELLINGS)), out=folder / "out"
         )
     ours = {case["id"]: case["scores"] for case in run.rows()}
-    measures = {ir_measures.parse_measure(name): name for name in SPELLINGS}
-    for result in ir_measures.pytrec_eval.iter_calc(list(measures), qrels, scores):
-        assert ours[result.query_id][SPELLINGS[measures[result.measure]]] == pytest.approx(result.value)
+    for result in ir_measures.pytrec_eval.iter_calc(list(SPELLINGS), qrels, scores):
+        assert ours[result.query_id][SPELLINGS[result.measure]] == pytest.approx(result.value)
 
 
 def score_trec(run_text, name="run.txt"):
