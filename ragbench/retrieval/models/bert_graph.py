@@ -11,44 +11,52 @@ from onnx import TensorProto, helper, numpy_helper
 from ragbench.model import Json
 
 INPUTS = ("tokens", "segments", "positions")
-_FUSED = ("Attention", "QAttention", "DynamicQuantizeMatMul", "Gelu")
+_FUSED = ("DynamicQuantizeMatMul", "FastGelu")
+_FIRST = np.array([0])
 
 
 class _Graph:
+    """Each value has one row for each token."""
+
     def __init__(self, config: Json, weights: dict[str, np.ndarray], int8: bool) -> None:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
         self._config, self._weights, self._int8 = config, weights, int8
 
-    def encoder(self) -> str:
+    def encoder(self, first_only: bool) -> str:
         tables = [f"embeddings.{name}_embeddings.weight" for name in ("word", "token_type", "position")]
         looked_up = [
             self._op("Gather", self._weights[table], ids) for table, ids in zip(tables, INPUTS, strict=True)
         ]
         x = self._add_and_norm(self._op("Add", *looked_up[:2]), looked_up[2], "embeddings")
-        for number in range(self._config["num_hidden_layers"]):
-            layer = f"encoder.layer.{number}"
-            attended = self._linear(self._attention(x, layer), f"{layer}.attention.output.dense")
-            x = self._add_and_norm(attended, x, f"{layer}.attention.output")
-            wide = self._op("Gelu", self._linear(x, f"{layer}.intermediate.dense"))
-            x = self._add_and_norm(self._linear(wide, f"{layer}.output.dense"), x, f"{layer}.output")
-        return x
+        *earlier, last = (f"encoder.layer.{number}" for number in range(self._config["num_hidden_layers"]))
+        for layer in earlier:
+            x = self._layer(x, x, layer)
+        return self._layer(self._op("Gather", x, _FIRST) if first_only else x, x, last)
 
-    def _attention(self, x: str, layer: str) -> str:
-        parts = [self._parameters(f"{layer}.attention.self.{name}") for name in ("query", "key", "value")]
-        weight, bias = (np.concatenate(each) for each in zip(*parts, strict=True))
+    def _layer(self, wanted: str, every: str, layer: str) -> str:
+        """The next states of the `wanted` tokens, which attend to `every` token."""
+        attended = self._linear(self._attention(wanted, every, layer), f"{layer}.attention.output.dense")
+        x = self._add_and_norm(attended, wanted, f"{layer}.attention.output")
+        # The quicker GELU is off by less than int8 can tell.
+        wide = self._op("FastGelu" if self._int8 else "Gelu", self._linear(x, f"{layer}.intermediate.dense"))
+        return self._add_and_norm(self._linear(wide, f"{layer}.output.dense"), x, f"{layer}.output")
+
+    def _attention(self, wanted: str, every: str, layer: str) -> str:
+        parts = [
+            self._op("Unsqueeze", self._linear(x, f"{layer}.attention.self.{name}"), _FIRST)
+            for name, x in (("query", wanted), ("key", every), ("value", every))
+        ]
         heads = self._config["num_attention_heads"]
-        if not self._int8:
-            return self._op("Attention", x, weight.T, bias, num_heads=heads)
-        small_x, x_scale, x_zero = self._node("DynamicQuantizeLinear", [x], outputs=3)
-        small, scale = _quantise(weight)
-        return self._op("QAttention", small_x, small, bias, x_scale, scale, "", x_zero, num_heads=heads)
+        return self._op(
+            "Squeeze", self._op("Attention", *parts, q_num_heads=heads, kv_num_heads=heads), _FIRST
+        )
 
     def _linear(self, x: str, name: str) -> str:
         weight, bias = self._parameters(name)
         if self._int8:
             return self._op("DynamicQuantizeMatMul", x, *_quantise(weight), "", bias)
-        return self._op("Add", self._op("MatMul", x, weight.T), bias)
+        return self._op("Gemm", x, weight, bias, transB=1)
 
     def _add_and_norm(self, x: str, y: str, name: str) -> str:
         scale, bias = self._parameters(f"{name}.LayerNorm")
@@ -60,13 +68,9 @@ class _Graph:
 
     def _op(self, kind: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
         names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
-        return self._node(kind, names, **attributes)[0]
-
-    def _node(self, kind: str, inputs: list[str], outputs: int = 1, **attributes: Any) -> list[str]:
-        names = [f"node{len(self.nodes)}.{number}" for number in range(outputs)]
-        domain = "com.microsoft" if kind in _FUSED else ""
-        self.nodes.append(helper.make_node(kind, inputs, names, domain=domain, **attributes))
-        return names
+        output, domain = f"node{len(self.nodes)}", "com.microsoft" if kind in _FUSED else ""
+        self.nodes.append(helper.make_node(kind, names, [output], domain=domain, **attributes))
+        return output
 
     def _constant(self, value: np.ndarray) -> str:
         name = f"constant{len(self.constants)}"
@@ -80,14 +84,14 @@ def _quantise(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.round(weight.T / scale).astype(np.int8), scale
 
 
-def bert_graph(config: Json, weights: dict[str, np.ndarray], int8: bool) -> bytes:
-    """It takes `INPUTS` for one unpadded text, and gives the last hidden states."""
+def bert_graph(config: Json, weights: dict[str, np.ndarray], *, int8: bool, first_only: bool) -> bytes:
+    """It takes `INPUTS` for one unpadded text, and gives the last states of each token, or of the first."""
     graph = _Graph(config, weights, int8)
-    output = helper.make_tensor_value_info(graph.encoder(), TensorProto.FLOAT, None)
-    inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "length"]) for name in INPUTS]
+    output = helper.make_tensor_value_info(graph.encoder(first_only), TensorProto.FLOAT, None)
+    inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, ["length"]) for name in INPUTS]
     model = helper.make_model(
         helper.make_graph(graph.nodes, "bert", inputs, [output], graph.constants),
-        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)],
-        ir_version=8,
+        opset_imports=[helper.make_opsetid("", 23), helper.make_opsetid("com.microsoft", 1)],
+        ir_version=11,
     )
     return model.SerializeToString()

@@ -41,7 +41,8 @@ class OnnxEngine:
         self._head = {
             name: value for name, value in weights.items() if name.startswith(("pooler", "classifier"))
         }
-        self._session = _session(bert_graph(files.json("config.json"), weights, int8))
+        graph = bert_graph(files.json("config.json"), weights, int8=int8, first_only=layout.head != "mean")
+        self._session = _session(graph)
 
     def __call__(self, inputs: list[Input], kind: str, prompt: str) -> list[Output]:
         return [self._run(prompt + each) if isinstance(each, str) else self._run(*each) for each in inputs]
@@ -49,8 +50,8 @@ class OnnxEngine:
     def _run(self, text: str, second: str | None = None) -> Output:
         began = time.perf_counter()
         encoding = self._tokenizer.encode(text, second)
-        columns = np.array([[encoding.ids], [encoding.type_ids], [range(len(encoding))]], np.int64)
-        states = self._session.run(None, dict(zip(INPUTS, columns, strict=True)))[0][0]
+        columns = np.array([encoding.ids, encoding.type_ids, range(len(encoding))], np.int64)
+        states = self._session.run(None, dict(zip(INPUTS, columns, strict=True)))[0]
         return Output(self._pool(states), bool(encoding.overflowing), milliseconds_since(began))
 
     def _pool(self, states: np.ndarray) -> np.ndarray:
