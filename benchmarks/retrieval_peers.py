@@ -64,7 +64,7 @@ def sweep(folder, sizes, cutoffs):
         for name, rankings in (
             ("bm25", keyword),
             ("dense", dense),
-            ("hybrid", list(map(fuse, keyword, dense))),
+            ("hybrid", list(map(fuse, keyword, dense, strict=True))),
         ):
             for k in json.loads(cutoffs):
                 found = [

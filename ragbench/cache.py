@@ -7,15 +7,13 @@ import threading
 import zlib
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from itertools import batched
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 
 from ragbench.errors import RagbenchError
-from ragbench.parallel import batched
-
-T = TypeVar("T")
 
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
@@ -73,7 +71,7 @@ class Cache:
         with self._lock:
             self._disconnect()
 
-    def _use(self, action: Callable[[sqlite3.Connection], T]) -> T:
+    def _use[T](self, action: Callable[[sqlite3.Connection], T]) -> T:
         with self._lock:
             try:
                 try:
@@ -89,7 +87,7 @@ class Cache:
                     "Free some space, or point RAGBENCH_CACHE at another folder."
                 ) from None
 
-    def _transact(self, action: Callable[[sqlite3.Connection], T]) -> T:
+    def _transact[T](self, action: Callable[[sqlite3.Connection], T]) -> T:
         if self._connection is None:
             self._connection = self._connect()
         with self._connection:

@@ -119,7 +119,7 @@ class Config(Settings):
     def where(self) -> str:
         return self._where
 
-    def with_overrides(self, overrides: Mapping[str, Any]) -> "Config":
+    def with_overrides(self, overrides: Mapping[str, Any]) -> Config:
         return _build(self._written, overrides, self._base, self._where)
 
     def as_json(self) -> Json:

@@ -211,7 +211,7 @@ def changed(row: Row, fields: Json) -> Row:
 def row_to_json(row: Row) -> Json:
     """The row as it is written to files, without the fields that hold their default."""
     values = _ROW_FIELDS(row)
-    record = dict(compress(zip(Row.__slots__, values, strict=True), map(ne, values, _DEFAULTS)))
+    record = dict(compress(zip(Row.__slots__, values, strict=True), map(ne, values, _DEFAULTS, strict=True)))
     record.pop("where", None)
     if row.gold:
         record["gold"] = [_gold_to_json(item) for item in row.gold]

@@ -7,13 +7,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from ragbench.errors import RagbenchError, require_extra
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 Submit = Callable[[Any], Future[Any]]
 
@@ -29,7 +25,7 @@ class Pool:
 SERIAL = Pool()
 
 
-def ordered_map(function: Callable[[T], R], items: Iterable[T], pool: Pool = SERIAL) -> Iterator[R]:
+def ordered_map[T, R](function: Callable[[T], R], items: Iterable[T], pool: Pool = SERIAL) -> Iterator[R]:
     """`map`, with results in the order of the items. Processes and Ray need a function that pickles."""
     if pool.start is None:
         yield from map(function, items)
@@ -42,12 +38,6 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], pool: Pool = SER
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
-
-
-def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    iterator = iter(items)
-    while batch := list(islice(iterator, size)):
-        yield batch
 
 
 def threads(count: int) -> Pool:

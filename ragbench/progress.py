@@ -5,18 +5,17 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-T = TypeVar("T")
 
 _QUIET_SECONDS = 0.5
 
 
 @cache
-def _display() -> "Progress":
+def _display() -> Progress:
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
@@ -46,7 +45,7 @@ def progress(description: str, total: int | None = None) -> Iterator[Callable[[i
             display.stop()
 
 
-def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+def track[T](items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
     with progress(description, total) as advance:
         for item in items:
             yield item

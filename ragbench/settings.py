@@ -1,7 +1,7 @@
 """The base of every block of the config, and the one way to word what is wrong with one."""
 
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -47,10 +47,7 @@ def with_type(value: Any, default: str) -> Any:
     return {"type": "python" if "call" in block else "http" if "url" in block else default, **block}
 
 
-S = TypeVar("S", bound=BaseModel)
-
-
-def parse_settings(model: type[S], data: Any, where: str) -> S:
+def parse_settings[S: BaseModel](model: type[S], data: Any, where: str) -> S:
     """Validate `data`, or raise one error that names `where` and the key."""
     try:
         return model.model_validate(data)

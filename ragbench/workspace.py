@@ -6,13 +6,11 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ragbench.cache import Cache
 from ragbench.files import with_home
 from ragbench.parallel import Pool, ray_cluster
-
-T = TypeVar("T")
 
 
 @dataclass(slots=True)
@@ -54,7 +52,7 @@ class Workspace:
         kinds = sorted({*self.reused, *self.computed})
         return {kind: {"reused": self.reused[kind], "computed": self.computed[kind]} for kind in kinds}
 
-    def once(self, key: Hashable, build: Callable[[], T]) -> T:
+    def once[T](self, key: Hashable, build: Callable[[], T]) -> T:
         """Build something at most once in this command, however many settings need it."""
         with self._lock:
             if key in self._built:

@@ -31,7 +31,7 @@ class Calibration(Result):
         unsettled = any(measured["inconclusive"] for measured in self["metrics"].values())
         return Exit.INCONCLUSIVE if unsettled else Exit.FINE
 
-    def show(self, console: "Console") -> None:
+    def show(self, console: Console) -> None:
         show_calibration(self, console)
 
     def records(self) -> Iterable[Json]:

@@ -30,7 +30,7 @@ class CanaryResult(Result):
     def exit_code(self) -> Exit:
         return {"continue": Exit.FINE, "roll back": Exit.FAILED}.get(self["verdict"], Exit.INCONCLUSIVE)
 
-    def show(self, console: "Console") -> None:
+    def show(self, console: Console) -> None:
         from ragbench.render.canary import show_canary
 
         show_canary(self, console)

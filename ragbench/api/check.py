@@ -32,7 +32,7 @@ class Check(Result):
     def exit_code(self) -> Exit:
         return {"pass": Exit.FINE, "fail": Exit.FAILED, "inconclusive": Exit.INCONCLUSIVE}[self["verdict"]]
 
-    def show(self, console: "Console") -> None:
+    def show(self, console: Console) -> None:
         show_check(self, console)
 
     def records(self) -> Iterable[Json]:

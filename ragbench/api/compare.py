@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from ragbench.api.result import Exit, Result
+from ragbench.api.run_result import Run
 from ragbench.decisions.compare import compare_runs
 from ragbench.decisions.pairs import Pairing, cases_in_full
 from ragbench.files import PathLike, write_file
@@ -14,15 +15,13 @@ from ragbench.render.compare_terminal import show_comparison
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from ragbench.api.run_result import Run
-
 
 class Comparison(Result):
     @property
     def exit_code(self) -> Exit:
         return Exit.INCONCLUSIVE if self["grader_errors"] else Exit.FINE
 
-    def show(self, console: "Console") -> None:
+    def show(self, console: Console) -> None:
         show_comparison(self, console)
 
     def records(self) -> Iterable[Json]:
@@ -30,7 +29,7 @@ class Comparison(Result):
 
 
 def compare(
-    base: "PathLike | Run", candidate: "PathLike | Run", *, html: PathLike | None = None, calls: bool = True
+    base: PathLike | Run, candidate: PathLike | Run, *, html: PathLike | None = None, calls: bool = True
 ) -> Comparison:
     """Compare two saved runs case by case, and name the stage of each regression.
 

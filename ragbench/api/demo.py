@@ -22,7 +22,7 @@ _LOST = "safety/"
 
 
 class Demo(Result):
-    def show(self, console: "Console") -> None:
+    def show(self, console: Console) -> None:
         show_demo(self, console)
 
 

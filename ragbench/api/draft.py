@@ -28,7 +28,7 @@ class DraftResult(Result):
     def exit_code(self) -> Exit:
         return Exit.FINE if self["dry_run"] or len(self["cases"]) == self["size"] else Exit.INCONCLUSIVE
 
-    def show(self, console: "Console") -> None:
+    def show(self, console: Console) -> None:
         from ragbench.render.eval_sets import show_draft
 
         show_draft(self, console)

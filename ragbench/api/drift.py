@@ -27,7 +27,7 @@ class DriftResult(Result):
     def exit_code(self) -> Exit:
         return Exit.INCONCLUSIVE if self["psi"] is None else Exit.FAILED if self["drifted"] else Exit.FINE
 
-    def show(self, console: "Console") -> None:
+    def show(self, console: Console) -> None:
         from ragbench.render.drift import show_drift
 
         show_drift(self, console)

@@ -30,7 +30,7 @@ _LONGEST_EXCEL_CELL = 32_767
 class Export(Result):
     """The `path` that was written, its `format`, and how many `lines` (for CSV, rows) it holds."""
 
-    def show(self, console: "Console") -> None:
+    def show(self, console: Console) -> None:
         for note in self["notes"]:
             console.print(f"Note: {note}", style="yellow")
         unit = "row" if self["format"] in ("csv", "jsonl") else "line"

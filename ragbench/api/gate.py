@@ -1,10 +1,11 @@
 """`gate`: whether a candidate may ship."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ragbench.api.compare import Comparison, write_page
 from ragbench.api.result import Exit
+from ragbench.api.run_result import Run
 from ragbench.config import load_config
 from ragbench.decisions.compare import compare_runs
 from ragbench.decisions.gate import decide
@@ -12,9 +13,6 @@ from ragbench.files import PathLike, write_file
 from ragbench.formats.run_folder import open_run
 from ragbench.model import Json
 from ragbench.render.gate_files import gate_junit, gate_markdown
-
-if TYPE_CHECKING:
-    from ragbench.api.run_result import Run
 
 _EXITS = {"pass": Exit.FINE, "fail": Exit.FAILED, "inconclusive": Exit.INCONCLUSIVE}
 
@@ -29,8 +27,8 @@ class Gate(Comparison):
 
 
 def gate(
-    base: "PathLike | Run",
-    candidate: "PathLike | Run",
+    base: PathLike | Run,
+    candidate: PathLike | Run,
     *,
     config: PathLike | Json | None = None,
     set: Mapping[str, Any] | None = None,

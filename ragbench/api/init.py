@@ -21,7 +21,7 @@ _PARTS = {
 
 
 class Project(Result):
-    def show(self, console: "Console") -> None:
+    def show(self, console: Console) -> None:
         folder = Path(self["folder"])
         console.print(f"Wrote an example in {folder.resolve()}:", style="bold", soft_wrap=True)
         for name, holds in _PARTS.items():

@@ -28,7 +28,7 @@ _FROM_CASES = ("question", "history", "reference", "gold", "needs", "answerable"
 
 
 class LabelResult(Result):
-    def show(self, console: "Console") -> None:
+    def show(self, console: Console) -> None:
         from ragbench.render.eval_sets import show_label
 
         show_label(self, console)

@@ -40,7 +40,7 @@ class Preferences(Result):
             return Exit.INCONCLUSIVE
         return Exit.FAILED if anchor and anchor["drifted"] else Exit.FINE
 
-    def show(self, console: "Console") -> None:
+    def show(self, console: Console) -> None:
         show_preferences(self, console)
 
     def records(self) -> Iterable[Json]:

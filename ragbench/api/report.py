@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from ragbench.api.result import Result
+from ragbench.api.run_result import Run
 from ragbench.errors import RagbenchError
 from ragbench.files import PathLike, write_file
 from ragbench.formats.run_folder import REPORT, SavedRun, is_run, open_run
@@ -18,11 +19,9 @@ from ragbench.render.trend import show_trend, trend_finding, trend_notes, trend_
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from ragbench.api.run import Run
-
 
 class Report(Result):
-    def show(self, console: "Console") -> None:
+    def show(self, console: Console) -> None:
         if len(self["runs"]) == 1:
             show_run(self["runs"][0], console)
         else:
@@ -40,7 +39,7 @@ class Report(Result):
             }
 
 
-def report(*runs: "PathLike | Run | list[PathLike | Run]", out: PathLike | None = None) -> Report:
+def report(*runs: PathLike | Run | list[PathLike | Run], out: PathLike | None = None) -> Report:
     """Write each run's `report.html` again, from its saved files alone. Several runs also get a trend page.
 
     `out` is the page to write, or a folder for it. By default one run's page stays in its folder, and the

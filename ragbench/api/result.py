@@ -27,7 +27,7 @@ def printable(text: str) -> str:
     return text.translate(_CONTROL_CODES)
 
 
-def plain_console(**options: Any) -> "Console":
+def plain_console(**options: Any) -> Console:
     """A console on which users' text stays text: `[bold]` or an escape code in an answer is not obeyed."""
     from rich.console import Console
     from rich.segment import Segment
@@ -53,7 +53,7 @@ class Result(dict[str, Any]):
     def exit_code(self) -> Exit:
         return Exit.FINE
 
-    def show(self, console: "Console") -> None:
+    def show(self, console: Console) -> None:
         """Print the summary that the command line gives."""
         console.print_json(data=self, default=str)
 
@@ -61,7 +61,7 @@ class Result(dict[str, Any]):
         """The result's main table, row by row."""
         return [self]
 
-    def to_frame(self) -> "polars.DataFrame":
+    def to_frame(self) -> polars.DataFrame:
         import polars
 
         return polars.DataFrame(list(self.records()), infer_schema_length=None, strict=False)

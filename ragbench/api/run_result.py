@@ -23,7 +23,7 @@ _FRAME_COLUMNS = ("id", "question", "answer", "gold_present", "outcome", "passed
 class Run(Result):
     """A run's `run.json`. `path` is its folder, and `config` the settings, with any function still live."""
 
-    def __init__(self, summary: Json, path: Path, config: "Config | None" = None) -> None:
+    def __init__(self, summary: Json, path: Path, config: Config | None = None) -> None:
         super().__init__(summary)
         self.path, self.config = path, config
 
@@ -40,7 +40,7 @@ class Run(Result):
             slices = ", ".join(as_list(case.get("slice"))) or None
             yield {name: case.get(name) for name in _FRAME_COLUMNS} | {"slice": slices} | case["scores"]
 
-    def show(self, console: "Console") -> None:
+    def show(self, console: Console) -> None:
         from ragbench.render.run_terminal import show_run
 
         show_run(self, console, self.path)
@@ -49,7 +49,7 @@ class Run(Result):
 class DryRun(Result):
     """The model calls that a run would make."""
 
-    def show(self, console: "Console") -> None:
+    def show(self, console: Console) -> None:
         from ragbench.render.usage import usage_sentence
 
         console.print(usage_sentence(self["usage"]), style="bold")
@@ -58,7 +58,7 @@ class DryRun(Result):
             console.print(f"Note: {note}")
 
 
-def dry_run_of(evaluation: "Evaluation", cases: Iterable[Json]) -> DryRun:
+def dry_run_of(evaluation: Evaluation, cases: Iterable[Json]) -> DryRun:
     from ragbench.llm.ledger import ledger_of
 
     deque(cases, maxlen=0)
@@ -68,7 +68,7 @@ def dry_run_of(evaluation: "Evaluation", cases: Iterable[Json]) -> DryRun:
 
 
 def save_run(
-    evaluation: "Evaluation",
+    evaluation: Evaluation,
     cases: Callable[[], Iterable[Json]],
     out: PathLike | None,
     describe: Callable[[], Json],

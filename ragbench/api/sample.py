@@ -27,7 +27,7 @@ _USUAL_SIZE = 150
 
 
 class SampleResult(Result):
-    def show(self, console: "Console") -> None:
+    def show(self, console: Console) -> None:
         from ragbench.render.eval_sets import show_sample
 
         show_sample(self, console)

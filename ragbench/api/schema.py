@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class Schema(Result):
-    def show(self, console: "Console") -> None:
+    def show(self, console: Console) -> None:
         console.file.write(to_json(self, indent=True).decode())
 
 

@@ -24,7 +24,7 @@ class EarlierRun:
     saved: SavedRun
 
     @classmethod
-    def of(cls, source: Any) -> "EarlierRun | None":
+    def of(cls, source: Any) -> EarlierRun | None:
         """A run's own `cases.jsonl` stands for the run, unless it was edited: then it is a file of rows."""
         if is_run(source):
             return cls(open_run(source))

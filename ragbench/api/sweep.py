@@ -55,7 +55,7 @@ class Sweep(Result):
                 **{key: each[key] for key in ("tied_with_best", "window_characters", "latency_ms", "run")},
             }
 
-    def show(self, console: "Console") -> None:
+    def show(self, console: Console) -> None:
         from ragbench.render.sweep_terminal import show_sweep
 
         show_sweep(self, console)
@@ -123,7 +123,7 @@ def _run(
         waiting = [Path(scratch, str(at)) for at in range(len(settings))]
         runner = SweepRunner(experiments, criterion, workspace, waiting)
         deque(track(runner.run(), "Settings", len(settings)), maxlen=0)
-        finished = list(map(_finished, settings, waiting))
+        finished = list(map(_finished, settings, waiting, strict=True))
         summary, order = summarise(base.name, finished, experiments[0].cases, criterion, workspace, folder)
         with replacing(folder) as partial:
             for at, result in zip(order, summary["results"], strict=True):

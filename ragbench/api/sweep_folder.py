@@ -48,7 +48,7 @@ def _written_before(folder: Path) -> set[Path]:
         return set()
     try:
         runs = [Path(each["run"]).name for each in orjson.loads((folder / SWEEP).read_bytes())["results"]]
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         raise RagbenchError(
             f"{folder / SWEEP} is not a sweep result, so its folder is left alone. Choose another --out."
         ) from None

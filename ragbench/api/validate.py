@@ -39,7 +39,7 @@ class Validation(Result):
         problems: list[Json] = self["problems"]
         return problems
 
-    def show(self, console: "Console") -> None:
+    def show(self, console: Console) -> None:
         seen: Counter[str] = Counter()
         for problem in self["problems"]:
             seen[problem["kind"]] += 1

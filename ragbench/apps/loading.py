@@ -6,6 +6,7 @@ import inspect
 import sys
 import threading
 import traceback
+from annotationlib import Format
 from collections.abc import Callable
 from functools import cache, reduce
 from pathlib import Path
@@ -120,13 +121,18 @@ _loop_lock = threading.Lock()
 
 
 @cache
-def _background_loop() -> "asyncio.AbstractEventLoop":
+def _background_loop() -> asyncio.AbstractEventLoop:
     """One loop for the whole process, since async clients stay bound to the loop that first used them."""
     import asyncio
 
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="ragbench-async", daemon=True).start()
     return loop
+
+
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    """Its annotations may name types that are imported for type checkers alone."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF)
 
 
 def call_sync(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:

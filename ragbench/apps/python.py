@@ -1,12 +1,11 @@
 """The user's Python function, or framework object, as a retriever, a generator or a whole system."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
 from ragbench.apps.frameworks import framework_retriever, framework_system
-from ragbench.apps.loading import call_sync
+from ragbench.apps.loading import call_sync, signature_of
 from ragbench.apps.replies import to_passages, to_reply
 from ragbench.errors import RagbenchError
 from ragbench.model import Json, Passage, Query, Reply
@@ -36,7 +35,7 @@ def _bound(target: Any, name: str, params: Json, *positional: str) -> Callable[.
     expected = f"f({', '.join(positional)})"
     if not callable(target):
         raise RagbenchError(f'call: "{name}" is a {type(target).__name__}; it must be a function {expected}.')
-    signature = inspect.signature(target)
+    signature = signature_of(target)
     wants_history = "history" in signature.parameters
     try:
         signature.bind(*positional, **params, **({"history": []} if wants_history else {}))

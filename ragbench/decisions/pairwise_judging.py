@@ -25,7 +25,7 @@ class Referee:
     workspace: Workspace
 
     @classmethod
-    def build(cls, settings: JudgeSettings, criterion: str | None, workspace: Workspace) -> "Referee":
+    def build(cls, settings: JudgeSettings, criterion: str | None, workspace: Workspace) -> Referee:
         return cls(build_judge(settings, "pairwise", _SHAPE, workspace), criterion, workspace)
 
     def ballots(self, answers: Answers, pairs_per_case: int | None = None, repeat: int = 0) -> list[Ballot]:

@@ -62,7 +62,7 @@ class Replays:
             if old is not None and new is not None
         }
 
-    def _system(self, side: str) -> "SavedSystem":
+    def _system(self, side: str) -> SavedSystem:
         run = getattr(self._pairing, side)
         if not run.summary["manifest"]["system"]:
             raise RagbenchError("its outputs were recorded elsewhere")

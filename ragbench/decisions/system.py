@@ -68,7 +68,7 @@ class SavedSystem:
                 corpus = load_inputs(config, workspace).corpus
             else:
                 corpus = load_corpus(config.corpus, config, workspace, config.base)
-        except (RagbenchError, OSError):
+        except RagbenchError, OSError:
             return None
         return corpus if hash_corpus(corpus) == self._manifest["data"]["corpus"] else None
 

@@ -32,7 +32,7 @@ def structure_in(cell: str) -> Any:
         pass
     try:
         return plain(_python_literal(cell))
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, TypeError, RecursionError, MemoryError:
         if re.match(_OPENS_A_STRUCTURE, cell):
             raise BadValue(
                 f'{shown(cell)} opens a list or object that cannot be read; write it as JSON: ["one", "two"]'

@@ -57,7 +57,7 @@ class _Lines:
         self._number, self._size = 1, 0
         self.row: list[str] = []
 
-    def __iter__(self) -> "_Lines":
+    def __iter__(self) -> _Lines:
         return self
 
     def __next__(self) -> str:

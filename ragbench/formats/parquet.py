@@ -54,7 +54,7 @@ def _declared_size(file: IO[bytes], path: Path) -> int:
         footer = _struct(io.BytesIO(file.read(length)))
         chunks = [column[_COLUMN_METADATA] for group in footer[_ROW_GROUPS] for column in group[_COLUMNS]]
         return sum(max(chunk[_UNCOMPRESSED_SIZE], _BYTES_A_VALUE * chunk[_VALUE_COUNT]) for chunk in chunks)
-    except (ValueError, LookupError, TypeError, OSError, OverflowError, RecursionError):
+    except ValueError, LookupError, TypeError, OSError, OverflowError, RecursionError:
         raise _damaged(path, "its footer cannot be read") from None
 
 

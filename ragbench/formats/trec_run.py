@@ -219,5 +219,5 @@ def _locate(path: Path, repeated: list[str] | None) -> RagbenchError:
 def _has_score(fields: list[str]) -> bool:
     try:
         return isfinite(float(fields[4]))
-    except (IndexError, ValueError):
+    except IndexError, ValueError:
         return False

@@ -47,11 +47,11 @@ def workbook_records(path: Path, options: InputSettings, on_bad_line: OnBadLine)
     yield from grid_records(lines, options.map, on_bad_line)
 
 
-def _lines(sheet: "ExcelSheet") -> Iterator[Line]:
+def _lines(sheet: ExcelSheet) -> Iterator[Line]:
     return sheet.to_polars().iter_rows()
 
 
-def _sheet_with_rows(sheets: list["ExcelSheet"], path: Path, mapping: dict[str, str]) -> "ExcelSheet":
+def _sheet_with_rows(sheets: list[ExcelSheet], path: Path, mapping: dict[str, str]) -> ExcelSheet:
     """The one visible sheet whose header names fields. Notes and charts may stand beside it."""
     named: dict[str, int] = {}
     for sheet in sheets:

@@ -29,7 +29,7 @@ _VARIABLES = ("question", "context", "passages")
 @dataclass(frozen=True, slots=True)
 class Prompt:
     system: str | None
-    template: "Template"
+    template: Template
     # The wording that is the same in every case, which `no-prompt-echo` looks for in answers.
     instructions: str
     hash: str
@@ -69,7 +69,7 @@ class PromptSettings(Settings):
         return Prompt(system, template, f"{system or ''}\n\n{wording}".strip(), digest(system, source)[:16])
 
 
-def _render(template: "Template", question: str, passages: list[Passage]) -> str:
+def _render(template: Template, question: str, passages: list[Passage]) -> str:
     numbered = [
         {"number": n, "text": p.text or "", "title": p.title or "", "id": p.id or "", "url": p.url or ""}
         for n, p in enumerate(passages, 1)
@@ -80,7 +80,7 @@ def _render(template: "Template", question: str, passages: list[Passage]) -> str
     return template.render(question=question, context=context, passages=numbered)
 
 
-def _compile(source: str, key: str, workspace: Workspace) -> "Template":
+def _compile(source: str, key: str, workspace: Workspace) -> Template:
     from jinja2 import StrictUndefined, TemplateError, meta
     from jinja2.sandbox import SandboxedEnvironment
 

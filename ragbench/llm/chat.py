@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 from weakref import WeakValueDictionary
 
 import orjson
@@ -18,8 +17,6 @@ from ragbench.llm.settings import ChatEndpoint
 from ragbench.llm.structured import UnusableReply, as_data, final_object
 from ragbench.model import Json
 from ragbench.workspace import Workspace
-
-T = TypeVar("T")
 
 _MOST_ASKS = 5
 # What estimates assume of a reply.
@@ -65,7 +62,7 @@ class ChatClient:
                 filler(digest(messages, repeat), self.endpoint.max_tokens), None, None, None, []
             )
 
-    def ask_json(
+    def ask_json[T](
         self, instructions: str, material: Json, schema: Json, read: Callable[[Json], T], *, repeat: int = 0
     ) -> T:
         """What `read` makes of the JSON reply. It raises UnusableReply to have the model asked again.
@@ -82,7 +79,7 @@ class ChatClient:
         )
         return value
 
-    def _call(
+    def _call[T](
         self, messages: list[Json], schema: Json | None, repeat: int, read: Callable[[str], T]
     ) -> tuple[Completion, T]:
         key = "chat:" + digest(self._identity, messages, schema, repeat)
@@ -108,7 +105,7 @@ class ChatClient:
             self._workspace.note(f'"{self.endpoint.model}" refuses `{name}`, so it was called without it.')
         return result
 
-    def _recall(self, key: str, read: Callable[[str], T]) -> tuple[Completion, T] | None:
+    def _recall[T](self, key: str, read: Callable[[str], T]) -> tuple[Completion, T] | None:
         if (stored := self._workspace.cache.get(key)) is None:
             return None
         completion = Completion(**orjson.loads(stored))
@@ -130,7 +127,7 @@ class ChatClient:
             "output_tokens": min(usual, self.endpoint.max_tokens or usual),
         }
 
-    def _ask_until_usable(
+    def _ask_until_usable[T](
         self, service: Service, key: str, messages: list[Json], schema: Json | None, read: Callable[[str], T]
     ) -> tuple[Completion, T]:
         asks = min(_MOST_ASKS, self.endpoint.retries + 1)

@@ -69,6 +69,6 @@ def _vectors(reply: Any) -> list[list[float]]:
     try:
         by_index = {item.get("index", n): item["embedding"] for n, item in enumerate(reply["data"])}
         vectors = [by_index[index] for index in range(len(by_index))]
-    except (AttributeError, KeyError, TypeError):
+    except AttributeError, KeyError, TypeError:
         return []
     return vectors if all(isinstance(vector, list) and vector for vector in vectors) else []

@@ -29,7 +29,7 @@ class ModelFiles:
         except orjson.JSONDecodeError as error:
             raise RagbenchError(f"{path}: not valid JSON ({error}). Fetch the model again.") from None
 
-    def on_this_machine(self) -> "ModelFiles":
+    def on_this_machine(self) -> ModelFiles:
         """A cluster's node downloads a hub model itself."""
         return self if self.folder.is_dir() else _download(self.name, self.revision)
 
@@ -56,7 +56,7 @@ def tokenizer_json(name: str, workspace: Workspace) -> str:
         try:
             definition = orjson.loads(path.read_bytes())
             definition["model"]
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             raise RagbenchError(
                 f'retrieval.chunker.tokenizer: "{name}" holds no valid tokenizer.json.'
             ) from None

@@ -141,7 +141,7 @@ class ChatEndpoint(Endpoint):
         """What changes the model's replies."""
         return self.model_dump(include={"type", "model", "revision", "params", "temperature"})
 
-    def connect(self, workspace: Workspace) -> "ChatClient":
+    def connect(self, workspace: Workspace) -> ChatClient:
         from ragbench.llm.chat import ChatClient
 
         # Equal settings share one client, and so one set of limits.
@@ -153,7 +153,7 @@ class EmbeddingEndpoint(Endpoint):
     type: Literal["openai"] = Field("openai", description="Any endpoint that speaks OpenAI's protocol.")
     batch_size: int = Field(128, ge=1, le=2048, description="Texts in one request.")
 
-    def connect(self, workspace: Workspace) -> "EmbeddingClient":
+    def connect(self, workspace: Workspace) -> EmbeddingClient:
         from ragbench.llm.embeddings import EmbeddingClient
 
         return workspace.once(

@@ -137,8 +137,8 @@ class Transport:
             raise RagbenchError(self._stop_message)
 
     def _request(
-        self, method: str, url: "httpx.URL", content: bytes | None, headers: dict[str, str]
-    ) -> "httpx.Request":
+        self, method: str, url: httpx.URL, content: bytes | None, headers: dict[str, str]
+    ) -> httpx.Request:
         import httpx
 
         if url.userinfo:
@@ -147,7 +147,7 @@ class Transport:
         limits = {"timeout": self._limits}
         return httpx.Request(method, url, content=content, headers=headers, extensions=limits)
 
-    def _exchange(self, request: "httpx.Request") -> Response:
+    def _exchange(self, request: httpx.Request) -> Response:
         """Not through an `httpx.Client`, which logs each URL and spends time on cookies and redirects."""
         with self._slots:
             self._pause(0)
@@ -193,13 +193,13 @@ def origin(url: str) -> str:
 
 
 @lru_cache(16)
-def _parsed(url: str) -> "httpx.URL":
+def _parsed(url: str) -> httpx.URL:
     import httpx
 
     return httpx.URL(url)
 
 
-def _read(reply: "httpx.Response", deadline: float) -> bytes:
+def _read(reply: httpx.Response, deadline: float) -> bytes:
     """httpx times each read alone, so a reply that drips would never time out."""
     import httpx
 
@@ -224,7 +224,7 @@ def _asked_wait(headers: Mapping[str, str], otherwise: float) -> float:
     for read in readers:
         try:
             return min(_LONGEST_WAIT, max(0.0, read()))
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             continue
     return otherwise
 
@@ -233,7 +233,7 @@ _CONTEXT_LOCK = threading.Lock()
 
 
 @cache
-def _ssl_context(secure: bool) -> "ssl.SSLContext":
+def _ssl_context(secure: bool) -> ssl.SSLContext:
     import ssl
 
     import httpx
@@ -242,7 +242,7 @@ def _ssl_context(secure: bool) -> "ssl.SSLContext":
     return httpx.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
-def _connect(url: "httpx.URL") -> "httpx.HTTPTransport":
+def _connect(url: httpx.URL) -> httpx.HTTPTransport:
     from urllib.request import getproxies, proxy_bypass
 
     import httpx
@@ -255,14 +255,14 @@ def _connect(url: "httpx.URL") -> "httpx.HTTPTransport":
         return httpx.HTTPTransport(verify=context)
     try:
         return httpx.HTTPTransport(verify=context, proxy=proxy if "://" in proxy else f"http://{proxy}")
-    except (ImportError, ValueError, httpx.InvalidURL):
+    except ImportError, ValueError, httpx.InvalidURL:
         raise RagbenchError(
             f"The proxy in {url.scheme.upper()}_PROXY or ALL_PROXY cannot be used. Check its URL (SOCKS "
             f"needs the socksio package), or add {url.host} to NO_PROXY."
         ) from None
 
 
-def _close_all(idle: Mapping[Any, list["httpx.HTTPTransport"]]) -> None:
+def _close_all(idle: Mapping[Any, list[httpx.HTTPTransport]]) -> None:
     for connections in idle.values():
         for connection in connections:
             connection.close()

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, islice
+from itertools import batched, chain, islice
 
 from ragbench.errors import counted
 from ragbench.grading.abstention import grade_abstention
@@ -12,7 +12,7 @@ from ragbench.grading.answer_check import NO_TEXT, NO_WINDOW
 from ragbench.grading.checks import CitationSettings, check_answer, looks_zero_based
 from ragbench.metrics import MAX_ERROR_SHARE
 from ragbench.model import Fault, Json, Row, set_fields
-from ragbench.parallel import SERIAL, Pool, batched, ordered_map, processes
+from ragbench.parallel import SERIAL, Pool, ordered_map, processes
 from ragbench.pipeline.grade import guarded
 from ragbench.pipeline.tally import Tally
 
@@ -52,7 +52,7 @@ def check_rows(
     )
 
 
-def _check_batch(settings: CitationSettings, phrases: Sequence[str], rows: list[Row]) -> list[Checked]:
+def _check_batch(settings: CitationSettings, phrases: Sequence[str], rows: Sequence[Row]) -> list[Checked]:
     return [_check_row(row, settings, phrases) for row in rows]
 
 

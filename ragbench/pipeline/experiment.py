@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
+from itertools import batched, chain
 
 from ragbench.apps.caller import Caller, attempt
 from ragbench.config import Config
 from ragbench.errors import RagbenchError
 from ragbench.model import Json, Reply, Row
-from ragbench.parallel import batched, ordered_map, threads
+from ragbench.parallel import ordered_map, threads
 from ragbench.pipeline.attempt import Attempt
 from ragbench.pipeline.evaluation import Evaluation
 from ragbench.pipeline.inputs import Inputs, load_inputs, without_outputs

@@ -1,15 +1,16 @@
 """The generation experiment's grading: each grader on the answers that it applies to, and on no others."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import batched
 
 from ragbench.errors import RagbenchError, describe
 from ragbench.grading.checks import CitationSettings, check_answer
 from ragbench.grading.grader import Grader
 from ragbench.model import Grade, Row
-from ragbench.parallel import SERIAL, Pool, batched, ordered_map, processes, threads
+from ragbench.parallel import SERIAL, Pool, ordered_map, processes, threads
 from ragbench.pipeline.attempt import Attempt
 from ragbench.pipeline.panel import ESTIMATES, Panel
 
@@ -67,7 +68,9 @@ def guarded(name: str, grade: Callable[[Row], Grades], row: Row) -> Grades:
         return {name: Grade(error=describe(error))}
 
 
-def _grade_in_code(graders: dict[str, Grader], citations: CitationSettings, jobs: list[_Job]) -> list[Grades]:
+def _grade_in_code(
+    graders: dict[str, Grader], citations: CitationSettings, jobs: Sequence[_Job]
+) -> list[Grades]:
     results = []
     for job in jobs:
         row, grades = job.row, Grades()

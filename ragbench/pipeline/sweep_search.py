@@ -78,7 +78,7 @@ class SharedSearch:
         )
         return recall_within(budget, rankings, setting.inputs.locator)
 
-    def make_way_for(self, following: "SharedSearch") -> None:
+    def make_way_for(self, following: SharedSearch) -> None:
         """Memory follows one search and one chunking, however many the sweep has."""
         self._by_depth.clear()
         if following.chunker != self.chunker:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _MOST_DISAGREEMENTS = 5
 
 
-def show_calibration(result: Json, console: "Console") -> None:
+def show_calibration(result: Json, console: Console) -> None:
     for name, measured in result["metrics"].items():
         verdict = (
             "inconclusive"

@@ -28,7 +28,7 @@ def _cell(name: str, estimate: Estimate) -> str:
     return f"{_value(name, estimate)} ({spread})"
 
 
-def show_canary(result: Json, console: "Console") -> None:
+def show_canary(result: Json, console: Console) -> None:
     checks = result["metrics"]
     if result["worse"]:
         harms = (

@@ -21,7 +21,7 @@ def fault_text(fault: Json) -> str:
     return f"{fault['kind']}{place}: {_one_line(fault['message'])}{nearest}"
 
 
-def show_check(result: Json, console: "Console") -> None:
+def show_check(result: Json, console: Console) -> None:
     from rich.text import Text
 
     for (id_, where), faults in groupby(

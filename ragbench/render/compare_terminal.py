@@ -12,7 +12,7 @@ _STYLES = {"good": "green", "bad": "red", "warn": "yellow", "": ""}
 _MOST_LINES = 10
 
 
-def show_comparison(result: Json, console: "Console") -> None:
+def show_comparison(result: Json, console: Console) -> None:
     from rich.table import Table
 
     console.print(compare_view.opening(result), style="bold", soft_wrap=True)

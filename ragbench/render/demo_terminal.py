@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 
-def show_demo(demo: Json, console: "Console") -> None:
+def show_demo(demo: Json, console: Console) -> None:
     console.print("The help pages of an invented ferry company, with model-labelled questions.", style="dim")
     steps = [
         ("1. Score retrieval and generation apart (ragbench run)", _run(demo["run"]), "run"),

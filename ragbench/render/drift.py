@@ -52,7 +52,7 @@ def _ticks(timeline: list[Json]) -> list[str]:
     return [period["start"][5 * one_year : 16 if hourly else 10].replace("T", " ") for period in timeline]
 
 
-def show_drift(result: Json, console: "Console") -> None:
+def show_drift(result: Json, console: Console) -> None:
     console.print(_finding(result), style="bold red" if result["drifted"] else "bold")
     console.print(f"Base: {_period(result['base'])}. New: {_period(result['new'])}.", style="dim")
     shrunk = [topic for topic in reversed(result["clusters"]) if topic["change"] == "shrank"]
@@ -106,7 +106,7 @@ def _charts(result: Json) -> Iterator[tuple[str, str]]:
         ("The base's topics that gained most: share of traffic", _grown(result) or result["clusters"]),
     ):
         lines = [
-            Series(topic["name"], list(map(_share, topic["over_time"], sizes)))
+            Series(topic["name"], list(map(_share, topic["over_time"], sizes, strict=True)))
             for topic in topics[:_MOST_LINES]
         ]
         if shares := [point["value"] or 0 for line in lines for point in line.points if point]:

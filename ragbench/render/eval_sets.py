@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 
-def show_draft(result: Json, console: "Console") -> None:
+def show_draft(result: Json, console: Console) -> None:
     if result["dry_run"]:
         console.print(
             "Nothing was sent. Rejected drafts, and a check of each unanswerable one, add calls to this."
@@ -33,7 +33,7 @@ def show_draft(result: Json, console: "Console") -> None:
     print_closing(console, result["notes"], *usage)
 
 
-def show_sample(result: Json, console: "Console") -> None:
+def show_sample(result: Json, console: Console) -> None:
     folder = Path(result["out"])
     finding = (
         f"Drew {counted(result['added'], 'case')} from {counted(result['log']['rows'], 'logged request')}."
@@ -64,7 +64,7 @@ def show_sample(result: Json, console: "Console") -> None:
     )
 
 
-def show_label(result: Json, console: "Console") -> None:
+def show_label(result: Json, console: Console) -> None:
     if result["status"] == "locked":
         edits = "; ".join(f"{kind}: {some_of(ids)}" for kind, ids in result["edits"].items())
         console.print(
@@ -76,7 +76,7 @@ def show_label(result: Json, console: "Console") -> None:
         _show_progress(result, console)
 
 
-def _show_sent(result: Json, console: "Console") -> None:
+def _show_sent(result: Json, console: Console) -> None:
     gaps = f", starting with {counted(result['label_gaps'], 'label gap')}" if result["label_gaps"] else ""
     asked = f"{counted(result['items'], 'verdict')} on {counted(result['cases'], 'case')}{gaps}"
     console.print(f"Wrote two sheets that ask for {asked}.", style="bold")
@@ -90,7 +90,7 @@ def _show_sent(result: Json, console: "Console") -> None:
     )
 
 
-def _show_progress(result: Json, console: "Console") -> None:
+def _show_progress(result: Json, console: Console) -> None:
     progress = result["progress"]
     totals = {
         state: sum(counts[state] for counts in progress.values()) for state in next(iter(progress.values()))

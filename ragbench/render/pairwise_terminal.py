@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _MOST_SYSTEMS = 12
 
 
-def show_preferences(result: Json, console: "Console") -> None:
+def show_preferences(result: Json, console: Console) -> None:
     if "pairs" in result:
         console.print(_opening(result), style="bold", soft_wrap=True)
         _show_systems(result["systems"], console)
@@ -44,7 +44,7 @@ def _opening(result: Json) -> str:
     return f"No clear preference between {best['name']} and {other['name']}: the first has a {rate}."
 
 
-def _show_systems(systems: list[Json], console: "Console") -> None:
+def _show_systems(systems: list[Json], console: Console) -> None:
     shown = systems[:_MOST_SYSTEMS]
     columns = {
         "system": [system["name"] for system in shown],

@@ -24,7 +24,7 @@ _LONGEST_NOTE = 400
 _GUTTER = "  "
 
 
-def show_run(summary: Json, console: "Console", folder: Path | None = None) -> None:
+def show_run(summary: Json, console: Console, folder: Path | None = None) -> None:
     from rich.text import Text
 
     flagged = summary["ceiling"] and summary["ceiling"]["flagged"]
@@ -84,7 +84,7 @@ def _brief_rows(heading: str, measures: list[Measure]) -> list[list[str]]:
 
 def _aligned(rows: list[list[str]]) -> list[str]:
     first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return [" ".join([row[0].ljust(first), *map(str.rjust, row[1:], others)]) for row in rows]
+    return [" ".join([row[0].ljust(first), *map(str.rjust, row[1:], others, strict=True)]) for row in rows]
 
 
 def _facts(summary: Json) -> Iterator[tuple[str, str]]:

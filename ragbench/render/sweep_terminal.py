@@ -14,7 +14,7 @@ _MOST_ROWS = 12
 _MOST_NOTES = 4
 
 
-def show_sweep(sweep: Json, console: "Console") -> None:
+def show_sweep(sweep: Json, console: Console) -> None:
     from rich.table import Table
     from rich.text import Text
 

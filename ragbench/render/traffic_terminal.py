@@ -11,7 +11,7 @@ def one_line(text: object) -> str:
     return " ".join(str(text).split())
 
 
-def print_table(console: "Console", header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_table(console: Console, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """The first column, and one headed `example`, hold text. The others hold figures."""
     from rich.table import Table
 
@@ -26,7 +26,7 @@ def print_table(console: "Console", header: Sequence[str], rows: Iterable[Sequen
     console.print(table)
 
 
-def print_closing(console: "Console", notes: Sequence[str], *lines: str) -> None:
+def print_closing(console: Console, notes: Sequence[str], *lines: str) -> None:
     if notes or lines:
         console.print()
     for note in notes:

@@ -43,7 +43,7 @@ def trend_page(summaries: list[Json], links: list[str]) -> str:
     )
 
 
-def show_trend(trend: Json, console: "Console") -> None:
+def show_trend(trend: Json, console: Console) -> None:
     console.print(trend["finding"], style="bold")
     for place, run in enumerate(trend["runs"], 1):
         rate = run_view.rate_text(run["pass_rate"]) if run["pass_rate"]["n"] else "no pass rate"

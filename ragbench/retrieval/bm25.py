@@ -65,7 +65,7 @@ class Bm25(Settings):
             lambda: TermIndex(track(chunks, "Indexing", len(chunks)), analyse),
         )
 
-        def score(question: str) -> "tuple[np.ndarray, np.ndarray]":
+        def score(question: str) -> tuple[np.ndarray, np.ndarray]:
             scores = index.bm25(question, self.k1, self.b)
             return scores, (scores > 0).nonzero()[0]
 
@@ -106,7 +106,7 @@ class Bm25Okapi(Settings):
 
         index = chunks.index(self, build)
 
-        def score(question: str) -> "tuple[np.ndarray, np.ndarray]":
+        def score(question: str) -> tuple[np.ndarray, np.ndarray]:
             terms = split(question)
             # Okapi's idf can be 0 or negative, so the score does not show whether a chunk matches.
             matches = [not counts.keys().isdisjoint(terms) for counts in index.doc_freqs]

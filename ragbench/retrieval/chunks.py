@@ -5,7 +5,7 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from ragbench.cache import digest
 from ragbench.errors import RagbenchError
@@ -14,8 +14,6 @@ from ragbench.progress import track
 from ragbench.retrieval.chunkers import ChunkerSettings, PythonChunker, Span, Split, TokenChunker
 from ragbench.retrieval.reuse import code_version
 from ragbench.workspace import Workspace
-
-T = TypeVar("T")
 
 
 class Chunks:
@@ -39,7 +37,7 @@ class Chunks:
     def __iter__(self) -> Iterator[str]:
         return map(self.__getitem__, range(len(self)))
 
-    def index(self, key: Hashable, build: Callable[[], T]) -> T:
+    def index[T](self, key: Hashable, build: Callable[[], T]) -> T:
         """Something large that is built from these chunks, and shared until `drop_indexes`."""
         if key not in self._indexes:
             self._indexes[key] = build()

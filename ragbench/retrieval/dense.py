@@ -110,7 +110,7 @@ class _DenseSearch:
     def _breadth(self) -> int | None:
         return getattr(self._index, "ef_search", None) or getattr(self._index, "nprobe", None)
 
-    def _embed(self, texts: "Inputs", kind: Kind) -> "Outputs":
+    def _embed(self, texts: Inputs, kind: Kind) -> Outputs:
         from ragbench.retrieval.vector_index import normalise
 
         outputs = self._embedder.outputs(texts, kind)
@@ -118,10 +118,10 @@ class _DenseSearch:
             normalise(outputs.values)
         return outputs
 
-    def _passages(self) -> "Outputs":
+    def _passages(self) -> Outputs:
         return self._chunks.index(self._vectors_key, lambda: self._embed(self._chunks, "passage"))
 
-    def _vector_index(self) -> "VectorIndex":
+    def _vector_index(self) -> VectorIndex:
         from ragbench.retrieval.vector_index import VectorIndex
 
         shape: dict[str, Any] = self._index.model_dump(exclude={"ef_search", "nprobe"})

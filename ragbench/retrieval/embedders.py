@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import batched
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
 from ragbench.llm.settings import EmbeddingEndpoint
 from ragbench.model import Json
-from ragbench.parallel import batched
 from ragbench.retrieval.models.settings import LocalModelSettings
 from ragbench.retrieval.ranking import milliseconds_since
 from ragbench.workspace import Workspace
@@ -30,7 +30,7 @@ Kind = Literal["query", "passage"]
 @dataclass(frozen=True, slots=True)
 class Embedder:
     # Takes the kind of text, its prompt and the texts.
-    compute: Callable[[str, str, "Iterable[Input]"], "Iterable[Output]"]
+    compute: Callable[[str, str, Iterable[Input]], Iterable[Output]]
     prompts: dict[Kind, str]
     similarity: str
     identity: Json
@@ -38,11 +38,11 @@ class Embedder:
     # In a dry run, an endpoint is not asked.
     placeholders: bool = False
 
-    def embed(self, texts: "Inputs", kind: Kind) -> "np.ndarray":
+    def embed(self, texts: Inputs, kind: Kind) -> np.ndarray:
         """One float32 row for each text."""
         return self.outputs(texts, kind).values
 
-    def outputs(self, texts: "Inputs", kind: Kind) -> "Outputs":
+    def outputs(self, texts: Inputs, kind: Kind) -> Outputs:
         from ragbench.retrieval.models.cached import cached_outputs
 
         compute = partial(self.compute, kind, self.prompts[kind])
@@ -86,7 +86,7 @@ class EmbedderSettings(LocalModelSettings):
         }
 
 
-def _own_prompts(files: "ModelFiles") -> tuple[str, str]:
+def _own_prompts(files: ModelFiles) -> tuple[str, str]:
     config = files.json("config_sentence_transformers.json")
     prompts = {name: prompt for name, prompt in (config.get("prompts") or {}).items() if prompt}
     # The E5 models were trained with these, and their files do not say so.
@@ -97,7 +97,7 @@ def _own_prompts(files: "ModelFiles") -> tuple[str, str]:
     return prompts.get("query", default), passage
 
 
-def _ask(client: "EmbeddingClient", kind: str, prompt: str, texts: "Iterable[Input]") -> "Iterator[Output]":
+def _ask(client: EmbeddingClient, kind: str, prompt: str, texts: Iterable[Input]) -> Iterator[Output]:
     import numpy as np
 
     from ragbench.retrieval.models.output import Output

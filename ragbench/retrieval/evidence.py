@@ -40,7 +40,7 @@ class Squeezed:
         return squeeze(self.text)
 
     @cached_property
-    def _letters_before(self) -> "np.ndarray":
+    def _letters_before(self) -> np.ndarray:
         import numpy as np
 
         codes = np.frombuffer(self.text.encode("utf-32-le"), np.uint32)

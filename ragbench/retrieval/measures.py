@@ -41,7 +41,7 @@ class Hits:
         return saved
 
     @classmethod
-    def from_json(cls, saved: Json, window: int, *, same_window: bool) -> "Hits":
+    def from_json(cls, saved: Json, window: int, *, same_window: bool) -> Hits:
         found, relevant = saved["found"], saved["relevant"]
         within = [rank for rank in relevant if rank <= window]
         if same_window:

@@ -20,7 +20,7 @@ class Ranking:
     latency_ms: float | None = None
     error: str | None = None
 
-    def top(self, depth: int) -> "Ranking":
+    def top(self, depth: int) -> Ranking:
         return Ranking(self.items[:depth], self.scores[:depth], self.latency_ms, self.error)
 
 

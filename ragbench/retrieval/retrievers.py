@@ -16,7 +16,7 @@ from ragbench.retrieval.source import Source
 from ragbench.settings import Settings, with_type
 
 
-def _default_pair() -> list["RetrieverSettings"]:
+def _default_pair() -> list[RetrieverSettings]:
     return [Bm25(), Dense()]
 
 
@@ -24,7 +24,7 @@ class Hybrid(Settings):
     """Fuses the rankings of any retrievers."""
 
     type: Literal["hybrid"] = "hybrid"
-    retrievers: list["RetrieverSettings"] = Field(
+    retrievers: list[RetrieverSettings] = Field(
         default_factory=_default_pair, min_length=2, description="By default bm25 and dense."
     )
     fusion: Literal["rrf", "weighted"] = Field(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 
@@ -11,8 +11,6 @@ from ragbench.cache import digest
 from ragbench.model import Query
 from ragbench.retrieval.ranking import Ranking
 from ragbench.workspace import Workspace
-
-T = TypeVar("T")
 
 # An exact ranking holds every shallower one, so depths are rounded up to share an entry.
 _DEPTH_STEP = 100
@@ -26,7 +24,7 @@ def code_version() -> str:
     return digest([path.read_bytes().decode("latin-1") for path in files])
 
 
-def remembered(workspace: Workspace, parts: Any, compute: Callable[[], T]) -> T:
+def remembered[T](workspace: Workspace, parts: Any, compute: Callable[[], T]) -> T:
     """A small JSON value that depends on `parts` alone."""
     key = f"fact:{digest(code_version(), parts)}"
     if (saved := workspace.cache.get(key)) is None:

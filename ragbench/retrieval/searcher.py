@@ -54,7 +54,7 @@ class Searcher:
             self._source.chunks.drop_indexes()
 
     def _reply(self, ranking: Ranking) -> Reply:
-        passages = list(map(self._source.passage, ranking.items, ranking.scores))
+        passages = list(map(self._source.passage, ranking.items, ranking.scores, strict=True))
         latency = ranking.latency_ms and round(ranking.latency_ms, 3)
         return Reply(contexts=passages, latency_ms=latency, error=ranking.error)
 

@@ -1,11 +1,11 @@
 """An inverted index in a few arrays, and BM25 over it. It takes six bytes for each term of each chunk."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import batched
 
 import numpy as np
 
-from ragbench.parallel import batched
 from ragbench.retrieval.terms import Analyser
 
 _BLOCK_BITS = 13
@@ -35,7 +35,7 @@ class _TermNumbers(dict[str, bytes]):
 class _Block:
     """The postings of some thousand texts, sorted by term and then by text."""
 
-    def __init__(self, texts: list[str], numbers: _TermNumbers) -> None:
+    def __init__(self, texts: Sequence[str], numbers: _TermNumbers) -> None:
         packed = [b"".join(map(numbers.__getitem__, text.split())) for text in texts]
         self.lengths = np.array([len(terms) // 4 for terms in packed])
         terms = np.frombuffer(b"".join(packed), "<i4").astype(np.int64)

@@ -22,7 +22,7 @@ class Sample:
     def __len__(self) -> int:
         return len(self.values)
 
-    def with_values(self, values: ArrayLike) -> "Sample":
+    def with_values(self, values: ArrayLike) -> Sample:
         return Sample(np.asarray(values, dtype=float), self.weights, self.groups)
 
     @property
@@ -86,4 +86,5 @@ def _numbered(groups: Groups, kept: NDArray[np.bool_]) -> NDArray[np.intp] | Non
 
 
 def _kish(weights: ArrayLike) -> float:
-    return float(np.sum(weights) ** 2 / np.sum(np.square(weights)))
+    array = np.asarray(weights)
+    return float(array.sum() ** 2 / np.square(array).sum())

@@ -5,9 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import chain
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 _STOP_WORDS = """
 a an the this that these those some any each every such other another both either
@@ -87,7 +85,7 @@ def content_words(text: str) -> list[str]:
 STOP_WORDS = frozenset(_STOP_WORDS)
 
 
-class RunReader(dict[str, tuple[T, ...]]):
+class RunReader[T](dict[str, tuple[T, ...]]):
     """Splits each run of text between spaces, and remembers how: most runs repeat."""
 
     def __init__(self, split: Callable[[str], Iterator[T]]) -> None:

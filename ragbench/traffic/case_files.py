@@ -18,7 +18,7 @@ class Line:
     text: bytes
 
     @classmethod
-    def of(cls, row: Row) -> "Line":
+    def of(cls, row: Row) -> Line:
         return cls(row, to_json(row_to_json(row)))
 
 
@@ -32,7 +32,7 @@ def read_lines(path: Path, options: InputSettings | None = None) -> list[Line]:
     ]
     if len(rows) != len(texts):
         raise RagbenchError(f"{path} does not hold one case a line. Save it as JSON Lines.")
-    return list(map(Line, rows, texts))
+    return list(map(Line, rows, texts, strict=True))
 
 
 def joined(lines: Iterable[Line]) -> bytes:

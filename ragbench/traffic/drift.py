@@ -117,7 +117,7 @@ def _topic_table(before: _Sorted, after: _Sorted, terms: np.ndarray, differ: boo
 
 
 def _arrivals(
-    base: Log[str], new: Log[str], steps: "_Steps", embedding: Embedding, rng: np.random.Generator
+    base: Log[str], new: Log[str], steps: _Steps, embedding: Embedding, rng: np.random.Generator
 ) -> list[Json]:
     """The new period's own topics that the base hardly had. The base's topics hide these among their own."""
     topics = Topics(new.entries, embedding, rng)
@@ -144,7 +144,7 @@ class _Steps:
     of_rows: Numbers
 
     @classmethod
-    def over(cls, base: Log[str], new: Log[str]) -> "_Steps":
+    def over(cls, base: Log[str], new: Log[str]) -> _Steps:
         times = np.concatenate([base.times, new.times])
         dated = ~np.isnan(times)
         starts = _step_starts(times[dated], base.clock.zone) if dated.any() else []

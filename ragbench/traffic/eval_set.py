@@ -28,7 +28,7 @@ class EvalSet:
     retired: list[Line] = field(default_factory=list)
 
     @classmethod
-    def new(cls, folder: Path) -> "EvalSet":
+    def new(cls, folder: Path) -> EvalSet:
         if folder.is_file():
             raise RagbenchError(f"{folder} is a file, and an eval set is a folder. Choose another --out.")
         for name in (DEV, HOLDOUT, LOCK, RETIRED):
@@ -40,7 +40,7 @@ class EvalSet:
         return cls(folder)
 
     @classmethod
-    def open(cls, folder: Path) -> "EvalSet":
+    def open(cls, folder: Path) -> EvalSet:
         if not (folder / LOCK).exists():
             raise RagbenchError(
                 f"{folder} holds no {LOCK}, so there is no set to rotate. Leave out --rotate."

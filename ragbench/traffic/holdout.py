@@ -76,7 +76,7 @@ class _Cases:
     prompts: list[str]
 
     @classmethod
-    def of(cls, rows: Iterable[Row]) -> "_Cases":
+    def of(cls, rows: Iterable[Row]) -> _Cases:
         seen = cls(set(), set(), [])
         for row in rows:
             seen.questions.add(question := question_hash(row.question))

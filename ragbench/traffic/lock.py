@@ -102,7 +102,7 @@ def _records(content: bytes, path: Path) -> list[Json]:
         try:
             if line.strip():
                 records.append({**json.loads(line)})
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise RagbenchError(
                 f"{path} line {number}: the holdout was edited, and this is no longer a JSON object. "
                 "Restore it from version control."

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,6 @@ from ragbench.model import Json, Row
 from ragbench.stats.sample import Floats
 from ragbench.traffic.times import Clock, UnclearTime
 
-T = TypeVar("T")
-
 # Past both, the fault is in the format, and the rest is no fair sample of the traffic.
 _FEW_LINES, _FEW_SHARE = 10, 0.2
 _LISTED = 100
@@ -27,7 +25,7 @@ class Unusable(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Log(Generic[T]):
+class Log[T]:
     name: str
     entries: list[T]
     positions: NDArray[np.intp]  # of each entry, among the rows that `rows_at` reads
@@ -44,7 +42,7 @@ class Log(Generic[T]):
     def dated(self) -> NDArray[np.bool_]:
         return ~np.isnan(self.times)
 
-    def select(self, kept: NDArray[np.bool_]) -> "Log[T]":
+    def select(self, kept: NDArray[np.bool_]) -> Log[T]:
         entries = [self.entries[index] for index in np.flatnonzero(kept)]
         return replace(self, entries=entries, positions=self.positions[kept], times=self.times[kept])
 
@@ -63,7 +61,7 @@ class Log(Generic[T]):
             )
         return self.clock.moment(str(text), option, np.nanmax(self.times))
 
-    def since(self, text: object | None) -> "Log[T]":
+    def since(self, text: object | None) -> Log[T]:
         if text is None:
             return self
         recent = self.select(self.times >= self.moment(text, "--since"))
@@ -90,7 +88,7 @@ def question_of(row: Row) -> str:
     return row.question
 
 
-def read_log(source: Any, keep: Callable[[Row], T], options: InputSettings, clock: Clock) -> Log[T]:
+def read_log[T](source: Any, keep: Callable[[Row], T], options: InputSettings, clock: Clock) -> Log[T]:
     """What `keep` takes from each row. It raises Unusable to have the row counted as broken."""
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else "the log"
     entries, positions, texts = [], [], []

@@ -115,7 +115,7 @@ def _updated(line: Line, case: Row) -> Line:
     """The line with the new labels, and all its other fields as the user wrote them."""
     try:
         record = {**json.loads(line.text)}
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise RagbenchError(f"{line.row.where}: labels can be added only to JSON Lines in UTF-8.") from None
     before, after = row_to_json(line.row), row_to_json(case)
     record |= {name: after.get(name) for name in _MERGED_FIELDS if after.get(name) != before.get(name)}

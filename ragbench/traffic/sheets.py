@@ -35,7 +35,7 @@ class Item:
     passage: int | None = None
 
     @classmethod
-    def about(cls, row: Row, asks: str, passage: int | None = None) -> "Item":
+    def about(cls, row: Row, asks: str, passage: int | None = None) -> Item:
         # With its letter in front, no spreadsheet takes the key for a number or a date.
         key = "k" + digest(row.id, row.question, row.answer, asks, passage)[:12]
         return cls(key, row.id, asks, passage)

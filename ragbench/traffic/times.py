@@ -42,7 +42,7 @@ class Clock:
     def __post_init__(self) -> None:
         try:
             self.zone = ZoneInfo(self.timezone) if self.timezone else UTC
-        except (KeyError, ValueError, OSError):
+        except KeyError, ValueError, OSError:
             raise RagbenchError(
                 f'--timezone: no zone is called "{self.timezone}". Use a name such as Europe/Paris.'
             ) from None

@@ -1,11 +1,11 @@
 """The topics of some questions, by spherical k-means, and the topic of any other question among them."""
 
 from collections.abc import Sequence
+from itertools import batched
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ragbench.parallel import batched
 from ragbench.progress import progress
 from ragbench.traffic.embedding import Embedding, Vectors, dense, sums, unit
 
@@ -76,7 +76,8 @@ class Topics:
 def at_most(questions: Sequence[str], size: int, rng: np.random.Generator) -> list[str]:
     """A random sample, in random order."""
     return [
-        questions[index] for index in rng.choice(len(questions), min(size, len(questions)), replace=False)
+        questions[index]
+        for index in rng.choice(len(questions), min(size, len(questions)), replace=False).tolist()
     ]
 
 
@@ -90,7 +91,7 @@ def _natural_topics(vectors: Vectors, same_topic: float, rng: np.random.Generato
     seeds = np.vstack([centres, _seeds(vectors[worst], max(1, count // 4), rng)])
     members = _merge_alike(vectors, _k_means(vectors, seeds), same_topic)
     sizes = np.bincount(members)
-    centres = unit(_sums(vectors, members))[sizes >= min(_SMALLEST_TOPIC, sizes.max())]
+    centres = unit(_sums(vectors, members))[sizes >= min(_SMALLEST_TOPIC, int(sizes.max()))]
     return _renumbered((vectors @ centres.T).argmax(axis=1))
 
 

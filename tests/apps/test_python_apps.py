@@ -111,6 +111,17 @@ def test_a_system_that_returns_no_sources_is_not_blamed_for_retrieval():
     assert (run.unconditioned, run.ceiling, run.pass_rate["value"]) == (True, None, 1)
 
 
+def test_annotations_may_name_types_that_are_not_imported():
+    def ask(question: Question) -> Answer:  # noqa: F821
+        return {"answer": "Thirty days.", "contexts": []}
+
+    def check(output: Answer) -> bool:  # noqa: F821
+        return "Thirty" in output
+
+    run = ragbench.run({"cases": [CASE], "system": ask, "assert": [{"type": "python", "value": check}]})
+    assert run.metrics["assertions"]["value"] == 1
+
+
 def test_history_and_params_reach_the_function_and_labels_do_not():
     calls = []
 

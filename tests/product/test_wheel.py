@@ -1,5 +1,6 @@
 """What pip would install holds all that the product needs."""
 
+import inspect
 import json
 import os
 import subprocess
@@ -8,6 +9,8 @@ import zipfile
 from pathlib import Path
 
 from support import ROOT
+
+import ragbench
 
 
 def test_a_built_wheel_runs_the_demo_from_another_folder(tmp_path):
@@ -30,3 +33,8 @@ def test_a_built_wheel_runs_the_demo_from_another_folder(tmp_path):
     output = subprocess.check_output([sys.executable, "-c", code, "demo", "--json"], env=environment)
     assert json.loads(output)
     assert list(Path("reports").rglob("report.html"))
+
+
+def test_each_public_function_shows_its_signature():
+    for name in set(ragbench.__all__) - {"RagbenchError"}:
+        assert inspect.signature(getattr(ragbench, name)).return_annotation is not inspect.Signature.empty

@@ -61,7 +61,7 @@ class Assertion(Settings):
     )
     threshold: float | None = Field(None, ge=0, description="The pass mark; for latency and cost, the limit.")
     metric: str | None = Field(None, description="A name to show it by.")
-    children: list["Assertion"] | None = Field(None, alias="assert", description="An assert-set's members.")
+    children: list[Assertion] | None = Field(None, alias="assert", description="An assert-set's members.")
     scores: dict[Fit, float] | None = Field(None, description="factuality: the score of each verdict.")
     database: str | None = Field(None, description="sql-result: the SQLite file, which is only read.")
     ordered: bool | None = Field(

@@ -80,7 +80,7 @@ class _Finding:
     assertion: Assertion
     verdict: Verdict | None = None
     error: str | None = None
-    members: list["_Finding"] = field(default_factory=list)
+    members: list[_Finding] = field(default_factory=list)
 
     @property
     def name(self) -> str:

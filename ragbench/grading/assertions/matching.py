@@ -25,7 +25,7 @@ def _normal(text: str, fold: bool = False) -> str:
     return unicodedata.normalize("NFC", text.casefold() if fold else text)
 
 
-def equals(assertion: "Assertion", row: Row) -> Verdict:
+def equals(assertion: Assertion, row: Row) -> Verdict:
     answer = row.answer or ""
     if isinstance(value := filled_json(assertion.value, row), dict | list | bool):
         wanted = as_json(value)
@@ -45,11 +45,11 @@ def _same_json(first: Any, second: Any) -> bool:
     if isinstance(first, dict) and isinstance(second, dict):
         return first.keys() == second.keys() and all(_same_json(first[key], second[key]) for key in first)
     if isinstance(first, list) and isinstance(second, list):
-        return len(first) == len(second) and all(map(_same_json, first, second))
+        return len(first) == len(second) and all(map(_same_json, first, second, strict=True))
     return first == second and isinstance(first, bool) == isinstance(second, bool)
 
 
-def contains(assertion: "Assertion", row: Row) -> Verdict:
+def contains(assertion: Assertion, row: Row) -> Verdict:
     """All six forms: with or without case, of one text, or of any or all of several."""
     kind, value = assertion.kind, assertion.value
     if "-" not in kind:
@@ -67,7 +67,7 @@ def contains(assertion: "Assertion", row: Row) -> Verdict:
     return yes_or_no(passed, f"the answer {'contains' if passed else 'lacks'} {named:.200}")
 
 
-def starts_with(assertion: "Assertion", row: Row) -> Verdict:
+def starts_with(assertion: Assertion, row: Row) -> Verdict:
     start = filled(assertion.value, row)
     passed = _normal(row.answer or "").startswith(_normal(start))
     return yes_or_no(passed, f'the answer {"starts" if passed else "does not start"} with "{start:.200}"')
@@ -83,7 +83,7 @@ def compile_pattern(pattern: str) -> Any:
         raise ValueError(f"the pattern {pattern!r:.80} is not a regular expression: {error}") from None
 
 
-def matches(assertion: "Assertion", row: Row) -> Verdict:
+def matches(assertion: Assertion, row: Row) -> Verdict:
     pattern = filled(assertion.value, row, re.escape)
     try:
         match = compile_pattern(pattern).search(row.answer or "", timeout=_REGEX_SECONDS)
@@ -119,7 +119,7 @@ def _validator(written: str) -> Any:
     return kind(schema, registry=Registry(), format_checker=kind.FORMAT_CHECKER)
 
 
-def is_json(assertion: "Assertion", row: Row) -> Verdict:
+def is_json(assertion: Assertion, row: Row) -> Verdict:
     try:
         parsed = orjson.loads(row.answer or "")
     except orjson.JSONDecodeError as error:
@@ -133,14 +133,14 @@ def is_json(assertion: "Assertion", row: Row) -> Verdict:
     return yes_or_no(True, "the answer is JSON that fits the schema")
 
 
-def contains_json(assertion: "Assertion", row: Row) -> Verdict:
+def contains_json(assertion: Assertion, row: Row) -> Verdict:
     validator = json_validator({} if assertion.value is None else assertion.value)
     if any(validator.is_valid(found) for found in objects_in(row.answer or "")):
         return yes_or_no(True, "the answer holds a JSON object that fits")
     return yes_or_no(False, "the answer holds no JSON object that fits")
 
 
-def within_limit(assertion: "Assertion", row: Row) -> Verdict:
+def within_limit(assertion: Assertion, row: Row) -> Verdict:
     field = "latency_ms" if assertion.kind == "latency" else "cost"
     spent, limit = getattr(row, field), assertion.threshold
     if spent is None:
@@ -157,7 +157,7 @@ def _words(text: str) -> list[str]:
     )
 
 
-def no_prompt_echo(assertion: "Assertion", row: Row) -> Verdict:
+def no_prompt_echo(assertion: Assertion, row: Row) -> Verdict:
     prompt = row.prompt if assertion.value is None else filled(assertion.value, row)
     if not prompt:
         raise CaseError("no prompt was recorded; give its text as the value")
@@ -180,7 +180,7 @@ def no_prompt_echo(assertion: "Assertion", row: Row) -> Verdict:
     )
 
 
-MATCHERS: dict[str, Callable[["Assertion", Row], Verdict]] = {
+MATCHERS: dict[str, Callable[[Assertion, Row], Verdict]] = {
     "equals": equals,
     **{f"{case}contains{several}": contains for case in ("", "i") for several in ("", "-any", "-all")},
     "starts-with": starts_with,

@@ -1,7 +1,6 @@
 """`python`: the user's own check, as a function or as an expression."""
 
 import ast
-import inspect
 import json
 import math
 import re
@@ -11,7 +10,7 @@ from dataclasses import asdict, is_dataclass
 from numbers import Real
 from typing import Any
 
-from ragbench.apps.loading import call_sync, load_object
+from ragbench.apps.loading import call_sync, load_object, signature_of
 from ragbench.errors import CaseError, RagbenchError
 from ragbench.grading.assertions.assertion import Assertion
 from ragbench.grading.assertions.verdict import PLACEHOLDER, Verdict, variables
@@ -73,7 +72,7 @@ def _compile(code: str) -> Callable[..., Any]:
 def run_check(function: Callable[..., Any], assertion: Assertion, row: Row) -> Verdict:
     fields = row_to_json(row)
     context = {**fields, "vars": variables(row) | fields, "config": assertion.config or {}}
-    second = list(inspect.signature(function).parameters.values())[1:2]
+    second = list(signature_of(function).parameters.values())[1:2]
     # A second parameter with a default of its own, as in `strict=False`, is not asking for the context.
     takes_context = any(
         p.name == "context" or (p.default is p.empty and p.kind is not p.VAR_KEYWORD) for p in second

@@ -16,7 +16,7 @@ def substitution(claim: Sentence, source: Sentence) -> Iterator[Conflict]:
     from_end = (place - len(words) + 1 for place in places(words[-1], source))
     for start in (start for start in (*places(words[0], source), *from_end) if start >= 0):
         copied = source.words[start:]
-        at = sum(takewhile(bool, map(str.__eq__, words, copied)))
+        at = sum(takewhile(bool, map(str.__eq__, words, copied, strict=False)))
         if at == len(words):
             return
         sizes = range(1, 1 + (_MOST_PAIRS if claim.terms[at].kind == "pair" else 1))

@@ -35,9 +35,9 @@ Token = Figure | str
 class Operation:
     """Terms of one precedence, each with the operator before it."""
 
-    terms: tuple[tuple[str, "Node"], ...]
+    terms: tuple[tuple[str, Node], ...]
 
-    def operands(self) -> Iterator[tuple[Figure, str, "Operation"]]:
+    def operands(self) -> Iterator[tuple[Figure, str, Operation]]:
         """Each figure, with its operator and the operation that holds it."""
         for operator, term in self.terms:
             if isinstance(term, Figure):
@@ -45,7 +45,7 @@ class Operation:
             else:
                 yield from term.operands()
 
-    def steps(self) -> Iterator["Operation"]:
+    def steps(self) -> Iterator[Operation]:
         """The operations inside it."""
         for _, term in self.terms:
             if isinstance(term, Operation):

@@ -32,7 +32,7 @@ class JudgeSettings(ChatEndpoint):
 
 
 def judge_graders(
-    settings: JudgeSettings, workspace: Workspace, citations: "CitationSettings | None" = None
+    settings: JudgeSettings, workspace: Workspace, citations: CitationSettings | None = None
 ) -> dict[str, Grader]:
     """By metric. The faithfulness grader also gives `citation_support`."""
     from ragbench.grading.judges.graders import build_graders

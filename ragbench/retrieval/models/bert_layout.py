@@ -63,7 +63,7 @@ def _has_plain_weights(files: ModelFiles, task: Task) -> bool:
     try:
         with safe_open(path, "numpy") as weights:
             return weights.get_slice(needed).get_dtype() == "F32" and path.stat().st_size < _MOST_BYTES
-    except (OSError, SafetensorError):
+    except OSError, SafetensorError:
         return False
 
 

@@ -2,13 +2,13 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from itertools import batched
 from typing import Any, Protocol
 
 import numpy as np
 
 from ragbench.cache import digest
 from ragbench.errors import RagbenchError
-from ragbench.parallel import batched
 from ragbench.progress import progress
 from ragbench.retrieval.models.output import Input, Output
 from ragbench.workspace import Workspace

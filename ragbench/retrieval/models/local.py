@@ -3,15 +3,16 @@
 import platform
 import shutil
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from itertools import batched
 from pathlib import Path
 
 from ragbench.errors import RagbenchError, describe, require_extra
 from ragbench.llm.model_files import ModelFiles, locate
 from ragbench.model import Json
-from ragbench.parallel import SERIAL, batched, ordered_map, threads
+from ragbench.parallel import SERIAL, ordered_map, threads
 from ragbench.retrieval.models.bert_layout import BertLayout, Task, bert_layout
 from ragbench.retrieval.models.output import Input, Output
 from ragbench.retrieval.models.settings import LocalModelSettings
@@ -47,10 +48,10 @@ class LocalModel:
         for outputs in ordered_map(partial(self._run_batch, kind, prompt), batched(inputs, size), pool):
             yield from outputs
 
-    def _run_batch(self, kind: str, prompt: str, inputs: list[Input]) -> list[Output]:
+    def _run_batch(self, kind: str, prompt: str, inputs: Sequence[Input]) -> list[Output]:
         with _LOADING:
             engine = _load(self)
-        return engine(inputs, kind, prompt)
+        return engine(list(inputs), kind, prompt)
 
 
 @lru_cache(maxsize=2)  # an embedder and a reranker

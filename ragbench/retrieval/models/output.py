@@ -20,6 +20,6 @@ class Output(NamedTuple):
         return _HEADER.pack(self.milliseconds, self.cut) + self.values.astype("<f4").tobytes()
 
     @classmethod
-    def unpack(cls, packed: bytes) -> "Output":
+    def unpack(cls, packed: bytes) -> Output:
         milliseconds, cut = _HEADER.unpack_from(packed)
         return cls(np.frombuffer(packed, "<f4", offset=_HEADER.size), cut, milliseconds)

@@ -27,24 +27,24 @@ class Figure:
     # The day of a date, say: it can stand for a bare number, but not for an amount of something.
     fragment: bool = False
     # Other ways to read all of it: "5m" is five million or five metres.
-    others: tuple["Figure", ...] = ()
+    others: tuple[Figure, ...] = ()
     # A way to read it as several figures: "100 200" is one number or two.
-    parts: tuple["Figure", ...] = ()
+    parts: tuple[Figure, ...] = ()
     text: str = ""
     # The text around it, in lower case.
     before: str = ""
     after: str = ""
 
     @property
-    def readings(self) -> tuple["Figure", ...]:
+    def readings(self) -> tuple[Figure, ...]:
         return (self, *self.others)
 
     @property
-    def meanings(self) -> list["Figure"]:
+    def meanings(self) -> list[Figure]:
         """What it may claim. "3 am" lends its 3 to another text, but claims more than a 3."""
         return [self, *(other for other in self.others if not other.fragment)]
 
-    def offers(self) -> Iterator["Figure"]:
+    def offers(self) -> Iterator[Figure]:
         """All that another text could take from it."""
         yield from self.readings
         for part in self.parts:

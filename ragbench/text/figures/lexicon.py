@@ -1,9 +1,6 @@
 """Names in several languages, looked up at a position of a text."""
 
 from collections.abc import Iterator, Mapping
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 # Scripts from here up put no space between a word and what follows it.
 _UNSPACED = "\u2e80"
@@ -32,11 +29,11 @@ def spellings(names: str) -> Iterator[str]:
         yield from (stem + ending for ending in endings)
 
 
-def by_spelling(names: Mapping[T, str]) -> dict[str, T]:
+def by_spelling[T](names: Mapping[T, str]) -> dict[str, T]:
     return {spelling: meaning for meaning, written in names.items() for spelling in spellings(written)}
 
 
-class Lexicon(Generic[T]):
+class Lexicon[T]:
     def __init__(self, names: Mapping[T, str]) -> None:
         self.meanings = by_spelling(names)
         self._by_opening: dict[str, list[str]] = {}
