@@ -1,6 +1,7 @@
 """The one ordered `map` that all parallel work goes through: serial, threads, processes or Ray."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -46,8 +47,17 @@ def threads(count: int) -> Pool:
     @contextmanager
     def start(function: Callable[[Any], Any]) -> Iterator[Submit]:
         executor = ThreadPoolExecutor(count)
+        # Making items far ahead of their turn would keep the interpreter from the threads that wait for it.
+        unfinished = threading.Semaphore(2 * count + 16)
+
+        def submit(item: Any) -> Future[Any]:
+            unfinished.acquire()
+            future = executor.submit(function, item)
+            future.add_done_callback(lambda _: unfinished.release())
+            return future
+
         try:
-            yield lambda item: executor.submit(function, item)
+            yield submit
         finally:
             executor.shutdown(wait=False, cancel_futures=True)
 

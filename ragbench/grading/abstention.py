@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import accumulate
 
 from ragbench.grading import abstention_phrases as known
 from ragbench.model import Grade, Row
@@ -46,13 +47,18 @@ def abstains(answer: str, phrases: Sequence[str] = (), window: Sequence[str] = (
     own = [phrase for phrase in (_plain(phrase).strip(".!。 ") for phrase in phrases) if _holds(text, phrase)]
     if not (own or _patterns_for(text)):
         return not text
-    sentences = _sentences(without_citations(answer) if len(content_words(answer)) > 3 else answer)
+    sentences = _sentences(without_citations(answer) if _says_much(answer) else answer)
     refusals = [sentence for sentence in sentences if _refuses(sentence)]
     if not own and (not refusals or _are_copied(refusals, window)):
         return False
     # A phrase of several sentences or clauses is met one part at a time.
     parts = [clause for phrase in own for sentence in _sentences(phrase) for clause, _ in _split(sentence)]
     return _declines([clause for sentence in sentences for clause in _clauses(sentence, parts)])
+
+
+def _says_much(answer: str) -> bool:
+    """Whether it has over three content words. Reading stops there."""
+    return any(count > 3 for count in accumulate(len(content_words(run)) for run in answer.split()))
 
 
 def asserted(sentence: str) -> str:

@@ -50,24 +50,27 @@ class GraderSettings(Settings):
 
 
 def offline_graders(
-    settings: GraderSettings, workspace: Workspace, citations: CitationSettings | None = None
+    settings: GraderSettings,
+    workspace: Workspace,
+    citations: CitationSettings | None = None,
+    *,
+    faithfulness: bool = True,
 ) -> dict[str, Grader]:
     from ragbench.grading.abstention import grade_abstention
 
     phrases = sorted(set(settings.abstention_phrases))
-    return {
+    graders = {
         "abstention": Grader(
             {"name": "abstention", "version": _VERSION, "phrases": phrases},
             partial(grade_abstention, phrases=phrases),
         ),
         "correctness": Grader({"name": "correctness", "version": _VERSION}, _grade_correctness),
-        "faithfulness": _faithfulness(settings, workspace, citations or CitationSettings()),
-        "helpfulness": Grader(
-            {"name": "helpfulness", "version": _VERSION},
-            _grade_helpfulness,
-            threshold=settings.helpfulness_threshold,
-        ),
     }
+    if faithfulness:
+        graders["faithfulness"] = _faithfulness(settings, workspace, citations or CitationSettings())
+    identity = {"name": "helpfulness", "version": _VERSION}
+    graders["helpfulness"] = Grader(identity, _grade_helpfulness, threshold=settings.helpfulness_threshold)
+    return graders
 
 
 # Logs have no references, and so never pay for importing these two.

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby, islice
+from typing import TYPE_CHECKING
 
 import ragbench
 from ragbench.config import Config
@@ -19,11 +20,13 @@ from ragbench.pipeline.grade import grade_answers
 from ragbench.pipeline.panel import Panel, build_panel
 from ragbench.pipeline.record import case_record
 from ragbench.pipeline.score_retrieval import RetrievalScorer
-from ragbench.pipeline.summary import Summary
 from ragbench.pipeline.survey import Survey
 from ragbench.progress import track
 from ragbench.retrieval.measures import EVERY_RANK
 from ragbench.workspace import Workspace
+
+if TYPE_CHECKING:
+    from ragbench.pipeline.summary import Summary
 
 Stage = Callable[[Iterator[Attempt]], Iterator[Attempt]]
 
@@ -73,13 +76,18 @@ class Evaluation:
     def summarise(self, cases: Iterable[Json], writer: RunWriter, describe: Callable[[], Json]) -> Json:
         """Write the cases and return run.json. `describe` gives the manifest's origin, once all is done."""
         survey, workspace = self.survey, self.workspace
+        cases = track(cases, "Scoring", survey.cases)
+        # Any calls to a service start here, so that numpy loads while they are waited for.
+        first = list(islice(cases, 1))
+        from ragbench.pipeline.summary import Summary
+
         summary = Summary(
             [measure.name for measure in self.scorer.measures],
             has_retrieval=survey.has_contexts,
             has_answers=survey.has_answers,
             conditioned=survey.conditioned,
         )
-        for case in track(cases, "Scoring", survey.cases):
+        for case in chain(first, cases):
             summary.add(case)
             writer.add(case)
         manifest = self._manifest(describe(), summary, writer)

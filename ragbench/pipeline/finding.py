@@ -1,12 +1,15 @@
 """What a run means, in words: the opening sentence, and the notes."""
 
 from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from ragbench.errors import counted, some_of
 from ragbench.grading.checks import looks_zero_based
 from ragbench.metrics import MAX_ERROR_SHARE
 from ragbench.model import Json
-from ragbench.pipeline.summary import Summary
+
+if TYPE_CHECKING:
+    from ragbench.pipeline.summary import Summary
 
 _WIDE_WINDOW = 20
 _NEARLY_ALL = 0.9

@@ -18,7 +18,9 @@ Grades = dict[str, Grade]
 
 # Under this many answers, starting worker processes takes longer than they save.
 _WORTH_PROCESSES = 2000
-_BATCH = 200
+_BATCH = 64
+# With so many calls in flight, the driver has no time left for the graders in code.
+_BUSY_JUDGE = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,14 +30,15 @@ class _Job:
     row: Row
     control: bool
     in_population: bool  # its gold reached the window, or the run has none
+    abstained: bool | None  # None until that is graded
 
 
 def _job(attempt: Attempt, conditioned: bool) -> _Job:
     in_population = not conditioned or (attempt.gold_present is True and attempt.row.answerable)
-    return _Job(attempt.row, attempt.control is not None, in_population)
+    return _Job(attempt.row, attempt.control is not None, in_population, _abstained(attempt.grades))
 
 
-def _settled(name: str, grader: Grader, job: _Job, abstained: bool) -> Grades | None:
+def _settled(name: str, grader: Grader, job: _Job, abstained: bool | None) -> Grades | None:
     """The grade where it is known without the grader, or None where the grader must be asked."""
     row = job.row
     if job.control and name != "correctness":
@@ -73,10 +76,9 @@ def _grade_in_code(
 ) -> list[Grades]:
     results = []
     for job in jobs:
-        row, grades = job.row, Grades()
-        if row.error is None:
-            grades |= guarded("abstention", graders["abstention"].grade, row)
-        abstained = _abstained(grades)
+        row = job.row
+        grades = _grade_abstention(graders["abstention"], row) if job.abstained is None else {}
+        abstained = bool(job.abstained or _abstained(grades))
         if row.error is None and not job.control:
             grades |= guarded(
                 "citations_resolve", partial(check_answer, settings=citations, abstained=abstained), row
@@ -89,25 +91,41 @@ def _grade_in_code(
     return results
 
 
-def _abstained(grades: Grades) -> bool:
-    return "abstention" in grades and grades["abstention"].value == 1
+def _grade_abstention(grader: Grader, row: Row) -> Grades:
+    return guarded("abstention", grader.grade, row) if row.error is None else {}
+
+
+def _abstained(grades: Grades) -> bool | None:
+    return grades["abstention"].value == 1 if "abstention" in grades else None
 
 
 def grade_answers(
     attempts: Iterable[Attempt], panel: Panel, *, conditioned: bool, count: int, cluster: Pool | None
 ) -> Iterator[Attempt]:
-    pool = cluster or (processes() if count >= _WORTH_PROCESSES else SERIAL)
-    graded = _code_stage(attempts, panel, conditioned, pool)
-    for kind, waiting in (("model", SERIAL), ("judge", threads(panel.concurrency))):
-        if graders := {name: grader for name, grader in panel.graders.items() if grader.kind == kind}:
-            graded = _driver_stage(graded, graders, conditioned, waiting)
+    """The judge goes first, so that the other graders work while it is waited for."""
+    graded = iter(attempts)
+    if judges := panel.of_kind("judge"):
+        graded = _abstention_stage(graded, panel.graders["abstention"])
+        graded = _driver_stage(graded, judges, conditioned, threads(panel.concurrency))
+    is_busy = min(panel.concurrency, count // 8) >= _BUSY_JUDGE
+    pool = cluster or (processes() if is_busy or count >= _WORTH_PROCESSES else SERIAL)
+    graded = _code_stage(graded, panel, conditioned, pool)
+    if models := panel.of_kind("model"):
+        graded = _driver_stage(graded, models, conditioned, SERIAL)
     return graded
+
+
+def _abstention_stage(attempts: Iterable[Attempt], grader: Grader) -> Iterator[Attempt]:
+    """No call is spent on an answer that declines."""
+    for attempt in attempts:
+        attempt.grades = _grade_abstention(grader, attempt.row)
+        yield attempt
 
 
 def _code_stage(
     attempts: Iterable[Attempt], panel: Panel, conditioned: bool, pool: Pool
 ) -> Iterator[Attempt]:
-    graders = {name: grader for name, grader in panel.graders.items() if grader.kind == "code"}
+    graders = panel.of_kind("code")
     sent: deque[Attempt] = deque()
 
     def jobs() -> Iterator[_Job]:
@@ -119,7 +137,7 @@ def _code_stage(
     for results in ordered_map(partial(_grade_in_code, graders, panel.citations), batches, pool):
         for grades in results:
             attempt = sent.popleft()
-            attempt.grades = grades
+            attempt.grades = grades | attempt.grades
             yield attempt
 
 
@@ -130,7 +148,8 @@ def _driver_stage(
 
     def grade(task: tuple[Attempt, str]) -> tuple[Attempt, str, Grades]:
         attempt, name = task
-        settled = _settled(name, graders[name], _job(attempt, conditioned), _abstained(attempt.grades))
+        job = _job(attempt, conditioned)
+        settled = _settled(name, graders[name], job, job.abstained)
         return attempt, name, guarded(name, graders[name].grade, attempt.row) if settled is None else settled
 
     last = list(graders)[-1]

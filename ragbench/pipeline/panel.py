@@ -23,6 +23,9 @@ class Panel:
     calibrations: Mapping[str, Json]
     concurrency: int = 1
 
+    def of_kind(self, kind: str) -> dict[str, Grader]:
+        return {name: grader for name, grader in self.graders.items() if grader.kind == kind}
+
     def calibration(self, name: str) -> Json | None:
         return self.calibrations.get(self.graders[name].fingerprint)
 
@@ -55,7 +58,8 @@ class Panel:
 def build_panel(
     config: Config, workspace: Workspace, calibrations: Mapping[str, Json], *, case_assertions: bool = False
 ) -> Panel:
-    graders = offline_graders(config.graders, workspace, config.citations)
+    judged = config.judge and "faithfulness" in config.judge.metrics
+    graders = offline_graders(config.graders, workspace, config.citations, faithfulness=not judged)
     if config.judge:
         from ragbench.grading.judges.settings import judge_graders
 
