@@ -88,8 +88,8 @@ def _graded_rows(source: Any, options: InputSettings) -> Iterator[tuple[Row, Jso
     if is_run(source):
         for case, where in open_run(source).located_cases():
             yield row_of(case, where), {key: case[key] for key in _VERDICTS if key in case}
-    elif isinstance(source, str | Path) and is_qrels(Path(source)):
-        yield from ((row, {}) for row in read_qrels(Path(source)))
+    elif isinstance(source, str | Path) and is_qrels(Path(source), options.encoding):
+        yield from ((row, {}) for row in read_qrels(Path(source), options.encoding))
     else:
         yield from ((row, {}) for row in read_rows(source, options))
 

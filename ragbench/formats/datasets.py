@@ -60,7 +60,7 @@ def _judged_queries(folder: Path, split: str | None, options: InputSettings | No
         )
     queries_file = _part(folder, "queries")
     queries = {query.id: query for query in read_rows(queries_file, options, joined=True)}
-    judged = read_qrels(splits[split])
+    judged = read_qrels(splits[split], options.encoding if options else None)
     if unknown := [case.id for case in judged if case.id not in queries]:
         raise RagbenchError(
             f"{splits[split]} judges {counted(len(unknown), 'query', 'queries')} that {queries_file} lacks: "

@@ -87,11 +87,17 @@ def too_large(path: Path) -> RagbenchError:
     )
 
 
+def codec_of(encoding: str | None) -> str:
+    return encoding if encoding and codecs.lookup(encoding).name != "utf-8" else "utf-8-sig"
+
+
 @contextmanager
 def open_text(path: Path, encoding: str | None, newline: str | None = "") -> Iterator[IO[str]]:
     """Bytes that do not decode arrive as surrogates, so that `decoding_problem` can name their line."""
-    codec = "utf-8-sig" if codecs.lookup(encoding or "utf-8").name == "utf-8" else encoding
-    with open_bytes(path) as file, io.TextIOWrapper(file, codec, "surrogateescape", newline) as text:
+    with (
+        open_bytes(path) as file,
+        io.TextIOWrapper(file, codec_of(encoding), "surrogateescape", newline) as text,
+    ):
         try:
             yield text
         except UnicodeError:

@@ -8,7 +8,14 @@ from pathlib import Path
 from unicodedata import normalize
 
 from ragbench.errors import RagbenchError
-from ragbench.formats.streams import bounded_lines, decoding_problem, open_bytes, open_text, suffix_of
+from ragbench.formats.streams import (
+    bounded_lines,
+    codec_of,
+    decoding_problem,
+    open_bytes,
+    open_text,
+    suffix_of,
+)
 from ragbench.model import Gold, Row
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
@@ -25,11 +32,13 @@ _GRADE = re.compile(r"[-+]?\d{1,9}(\.0*)?")
 _NEVER_TREC = (".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods")
 
 
-def _first_line(path: Path) -> str:
+def _first_line(path: Path, encoding: str | None) -> str:
     if suffix_of(path) in _NEVER_TREC or not path.is_file():
         return ""
     with open_bytes(path) as file:
-        lines = (line.strip() for line in file.read(1 << 16).decode("utf-8-sig", "replace").splitlines())
+        lines = (
+            line.strip() for line in file.read(1 << 16).decode(codec_of(encoding), "replace").splitlines()
+        )
         return next((line for line in lines if line and line[0] not in "#{["), "")[:2000]
 
 
@@ -37,34 +46,34 @@ def _header(line: str) -> re.Match[str] | None:
     return _QRELS_HEADER.match(line.replace('"', ""))
 
 
-def is_trec_run(path: Path) -> bool:
-    return suffix_of(path) != ".csv" and bool(_RUN_LINE.match(_first_line(path)))
+def is_trec_run(path: Path, encoding: str | None = None) -> bool:
+    return suffix_of(path) != ".csv" and bool(_RUN_LINE.match(_first_line(path, encoding)))
 
 
-def is_qrels(path: Path) -> bool:
-    line = _first_line(path)
+def is_qrels(path: Path, encoding: str | None = None) -> bool:
+    line = _first_line(path, encoding)
     return bool(_header(line) or (suffix_of(path) != ".csv" and _QRELS_LINE.match(line)))
 
 
-def numbered_lines(path: Path) -> Iterator[tuple[str, str]]:
+def numbered_lines(path: Path, encoding: str | None) -> Iterator[tuple[str, str]]:
     """Each line that is neither blank nor a comment, with its place."""
-    with open_text(path, None, newline=None) as file:
+    with open_text(path, encoding, newline=None) as file:
         for number, line in enumerate(bounded_lines(file, path), 1):
-            if problem := decoding_problem(line, None):
+            if problem := decoding_problem(line, encoding):
                 raise RagbenchError(f"{path} line {number}: {problem}")
             if (line := line.strip()) and not line.startswith("#"):
                 yield f"{path} line {number}", line
 
 
-def read_qrels(path: Path) -> list[Row]:
+def read_qrels(path: Path, encoding: str | None = None) -> list[Row]:
     """`query iteration document grade` lines, or the same without the iteration, as BEIR has them."""
     cases: dict[str, Row] = {}
     grades: dict[tuple[str, str], int] = {}
-    first = _first_line(path)
+    first = _first_line(path, encoding)
     header = _header(first)
     separator = header["gap"] if header else "\t" if _TABS_ALONE.match(first) else " "
     width = 4 if (header["iteration"] if header else len(_fields(first, separator)) == 4) else 3
-    for where, line in islice(numbered_lines(path), bool(header), None):
+    for where, line in islice(numbered_lines(path, encoding), bool(header), None):
         query, document, grade = _judgement(_fields(normalize("NFC", line), separator), width, where)
         if (query, document) not in grades:
             if query not in cases:

@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Iterator
 from functools import partial
+from io import BytesIO
 from math import isfinite
 from pathlib import Path
 from unicodedata import normalize
@@ -11,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from ragbench.errors import RagbenchError
-from ragbench.formats.streams import open_bytes, row_too_long
+from ragbench.formats.streams import codec_of, open_bytes, read_text, row_too_long
 from ragbench.formats.trec import numbered_lines
 from ragbench.model import Passage, Row
 from ragbench.parallel import Pool, ordered_map, threads
@@ -28,21 +29,22 @@ class _BadLine(Exception):
         self.repeated = repeated
 
 
-def read_trec_run(path: Path, cases: list[Row], keep: int) -> list[Row]:
+def read_trec_run(path: Path, cases: list[Row], keep: int, encoding: str | None = None) -> list[Row]:
     """One row for each query, with its first `keep` passages and those that the cases judge."""
     judged = {case.id: [item.id for item in case.gold if item.id] for case in cases}
     rank = partial(_ranked, judged=judged, keep=keep)
+    blocks = partial(_blocks, path, encoding)
     pool = Pool(threads(2).start, ahead=4)
     rows: dict[str, Row] = {}
     try:
-        for ranked in ordered_map(lambda block: rank(_parse(block)), _blocks(path), pool):
+        for ranked in ordered_map(lambda block: rank(_parse(block)), blocks(), pool):
             if not _add_rows(rows, ranked, keep, str(path)):
                 # A query's lines are scattered over the file, so it must be ranked as a whole.
                 rows.clear()
-                _add_rows(rows, rank(pl.concat(ordered_map(_parse, _blocks(path), pool))), keep, str(path))
+                _add_rows(rows, rank(pl.concat(ordered_map(_parse, blocks(), pool))), keep, str(path))
                 break
     except _BadLine as bad:
-        raise _locate(path, bad.repeated) from None
+        raise _locate(path, encoding, bad.repeated) from None
     return list(rows.values())
 
 
@@ -63,9 +65,10 @@ def _add_rows(rows: dict[str, Row], ranked: pl.DataFrame, keep: int, where: str)
     return True
 
 
-def _blocks(path: Path) -> Iterator[bytes]:
+def _blocks(path: Path, encoding: str | None) -> Iterator[bytes]:
     """Pieces of the file that end where a query does."""
-    with open_bytes(path) as file:
+    is_utf8 = codec_of(encoding) == codec_of(None)
+    with open_bytes(path) if is_utf8 else BytesIO(read_text(path, encoding).encode()) as file:
         if file.read(3) != codecs.BOM_UTF8:
             file.seek(0)
         line = b""
@@ -198,9 +201,9 @@ def _refuse_repeats(lines: pl.DataFrame, pairs: np.ndarray) -> None:
             raise _BadLine(list(repeated))
 
 
-def _locate(path: Path, repeated: list[str] | None) -> RagbenchError:
+def _locate(path: Path, encoding: str | None, repeated: list[str] | None) -> RagbenchError:
     first = None
-    for where, line in numbered_lines(path):
+    for where, line in numbered_lines(path, encoding):
         fields = line.split()
         if not _has_score(fields):
             shape = "query Q0 document rank score tag"

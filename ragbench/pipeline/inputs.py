@@ -46,9 +46,9 @@ def read_cases(source: Any, options: InputSettings) -> list[Row]:
     """From rows in any format, qrels or a saved run."""
     if is_run(source):
         cases = list(open_run(source).rows())
-    elif (path := as_path(source)) and is_qrels(path):
-        cases = read_qrels(path)
-    elif path and is_trec_run(path):
+    elif (path := as_path(source)) and is_qrels(path, options.encoding):
+        cases = read_qrels(path, options.encoding)
+    elif path and is_trec_run(path, options.encoding):
         raise RagbenchError(
             f"{path}: this is a TREC run, which holds no labels. Give its qrels as the cases."
         )

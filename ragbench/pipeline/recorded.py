@@ -54,14 +54,14 @@ class Recorded:
             saved = open_run(source)
             return lambda: chain.from_iterable(saved_attempts(*located) for located in saved.located_cases())
         path = as_path(source)
-        if path and is_trec_run(path):
+        if path and is_trec_run(path, options.encoding):
             if self._cases is None:
                 raise RagbenchError(f"{path}: a TREC run has no labels. Pass its qrels as --cases.")
             from ragbench.formats.trec_run import read_trec_run
 
-            rows = read_trec_run(path, self._cases, _lines_to_keep(self._cases, window))
+            rows = read_trec_run(path, self._cases, _lines_to_keep(self._cases, window), options.encoding)
             return lambda: map(Attempt, rows)
-        if path and is_qrels(path):
+        if path and is_qrels(path, options.encoding):
             raise RagbenchError(
                 f"{path}: its lines look like qrels, which go in --cases. "
                 'A run has "query Q0 document rank score tag".'
@@ -104,7 +104,7 @@ def _lines_to_keep(cases: list[Row], window: WindowRule) -> int:
 
 def shares_an_id(source: Any, cases: list[Row], options: InputSettings) -> bool:
     path, ids = as_path(source), {case.id for case in cases} | _by_derived_id(cases).keys()
-    return bool(path and is_trec_run(path)) or any(
+    return bool(path and is_trec_run(path, options.encoding)) or any(
         row.id in ids for row in read_rows(source, options, joined=True)
     )
 

@@ -123,6 +123,15 @@ def test_untidy_runs_read_as_the_clean_one(content, name):
     assert score_trec(content, name).metrics["mrr"]["value"] == 0.5
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_trec_files_are_read_in_the_encoding_that_their_refusal_asks_for(encoding):
+    Path("qrels.txt").write_text("1 0 café 1\n", encoding, newline="\r\n")
+    Path("run.txt").write_text(TWO_LINES.replace(" a ", " café "), encoding, newline="\r\n")
+    with pytest.raises(ragbench.RagbenchError, match="--encoding"):
+        ragbench.score("run.txt", cases="qrels.txt")
+    assert ragbench.score("run.txt", cases="qrels.txt", encoding=encoding).metrics["mrr"]["value"] == 0.5
+
+
 @pytest.mark.parametrize(
     ("last_line", "message"),
     [
