@@ -14,6 +14,9 @@ DATA = Path(os.environ.get("RAGBENCH_DATA", ROOT.parent / "shared" / "data")).ab
 WORK = ROOT / "benchmarks" / ".work"
 RAGBENCH = [sys.executable, "-m", "ragbench"]
 
+# A longer time-out overflows the sockets of the hub's client, which the peers call themselves.
+os.environ["HF_HUB_ETAG_TIMEOUT"] = "600"
+
 # pip compiles what it installs, as it did the peers. An editable install may not be.
 compileall.compile_dir(ROOT / "ragbench", quiet=1)
 

@@ -18,7 +18,7 @@ QUICK = "--quick" in sys.argv
 LATENCY = 0.2
 PEERS = {
     "Ragas 0.4.3": ("ragas", "ragas==0.4.3", "langchain-community<0.4.2"),
-    "DeepEval 4.3.1": ("deepeval", "deepeval==4.3.1"),
+    "DeepEval 4.3.7": ("deepeval", "deepeval==4.3.7"),
 }
 NO_TELEMETRY = {"RAGAS_DO_NOT_TRACK": "true", "DEEPEVAL_TELEMETRY_OPT_OUT": "1"}
 STATEMENTS = [f"This is statement {n} of the answer." for n in range(5)]

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from ragbench.api.sweep import sweep
     from ragbench.api.validate import validate
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "RagbenchError",

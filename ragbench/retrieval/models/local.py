@@ -18,6 +18,8 @@ from ragbench.retrieval.models.output import Input, Output
 from ragbench.retrieval.models.settings import LocalModelSettings
 from ragbench.workspace import Workspace
 
+# Raise it with any change to the graph: rounding to int8 makes much of the smallest difference.
+_INT8_VERSION = 2
 _LOADING = threading.Lock()
 
 
@@ -36,7 +38,12 @@ class LocalModel:
     @property
     def identity(self) -> Json:
         """All that its outputs depend on, beside the input."""
-        return {"revision": self.files.revision, "precision": self.precision, "max_tokens": self.max_tokens}
+        identity = {
+            "revision": self.files.revision,
+            "precision": self.precision,
+            "max_tokens": self.max_tokens,
+        }
+        return identity | ({"graph": _INT8_VERSION} if self.precision == "int8" else {})
 
     def run(self, workspace: Workspace, kind: str, prompt: str, inputs: Iterable[Input]) -> Iterator[Output]:
         from loky import cpu_count
