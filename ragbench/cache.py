@@ -15,6 +15,7 @@ import orjson
 
 from ragbench.errors import RagbenchError
 
+_BATCH = 500
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
@@ -47,7 +48,7 @@ class Cache:
         self.put_many({key: value})
 
     def get_many(self, keys: Iterable[str]) -> dict[str, bytes]:
-        batches = list(batched(keys, 500))
+        batches = list(batched(keys, _BATCH))
         select = "SELECT key, CAST(value AS BLOB), checksum FROM entries WHERE key IN ({})"
         return self._use(
             lambda db: {
@@ -59,43 +60,47 @@ class Cache:
         )
 
     def put_many(self, entries: Mapping[str, bytes]) -> None:
-        rows = [(key, value, _checksum(key, value)) for key, value in entries.items()]
-        # A cursor that outlived the lock would reset its statement under another thread.
-        self._use(lambda db: db.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows).close())
+        for batch in batched(entries.items(), _BATCH):
+            insert = "INSERT OR REPLACE INTO entries VALUES " + ",".join(["(?,?,?)"] * len(batch))
+            self._write(
+                insert, [cell for key, value in batch for cell in (key, value, _checksum(key, value))]
+            )
 
     def delete_prefix(self, prefix: str) -> None:
-        delete = "DELETE FROM entries WHERE key >= ?1 AND key < ?1 || '~'"
-        self._use(lambda db: db.execute(delete, [prefix]).close())
+        self._write("DELETE FROM entries WHERE key >= ? AND key < ?", [prefix, prefix + "~"])
 
     def close(self) -> None:
         with self._lock:
             self._disconnect()
 
+    def _write(self, statement: str, values: list[Any]) -> None:
+        # A cursor that outlived the lock would reset its statement under another thread.
+        self._use(lambda db: db.execute(statement, values).close())
+
     def _use[T](self, action: Callable[[sqlite3.Connection], T]) -> T:
         with self._lock:
             try:
                 try:
-                    return self._transact(action)
+                    return action(self._connected())
                 except sqlite3.DatabaseError as error:
                     if not error.sqlite_errorname.startswith(_DAMAGED):
                         raise
                     self._discard()
-                    return self._transact(action)
+                    return action(self._connected())
             except sqlite3.Error as error:
                 raise RagbenchError(
                     f"{self.path}: the cache cannot be used ({error}). "
                     "Free some space, or point RAGBENCH_CACHE at another folder."
                 ) from None
 
-    def _transact[T](self, action: Callable[[sqlite3.Connection], T]) -> T:
+    def _connected(self) -> sqlite3.Connection:
         if self._connection is None:
             self._connection = self._connect()
-        with self._connection:
-            return action(self._connection)
+        return self._connection
 
     def _connect(self) -> sqlite3.Connection:
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        db = sqlite3.connect(self.path, timeout=120, check_same_thread=False)
+        db = sqlite3.connect(self.path, timeout=120, check_same_thread=False, autocommit=True)
         # SQLite does not wait for this lock; whoever holds it is making the same switch.
         with suppress(sqlite3.OperationalError):
             db.execute("PRAGMA journal_mode = WAL")
