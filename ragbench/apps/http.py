@@ -59,7 +59,8 @@ class HttpApp:
         self.contexts = _path(
             "contexts", contexts or ("contexts || @" if role == "retriever" else "contexts")
         )
-        self.transport = Transport(timeout=timeout, retries=retries, secrets=secrets)
+        # A far longer wait overflows the socket's clock.
+        self.transport = Transport(timeout=min(timeout, 86_400), retries=retries, secrets=secrets)
 
     def __call__(self, query: Query, argument: Any = None) -> Reply:
         values = {**self.params, "question": query.question, "history": query.history}

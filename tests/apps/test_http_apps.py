@@ -115,3 +115,10 @@ def test_mistakes_stop_the_run_and_show_no_secret(server, path, keys, message):
     with pytest.raises(ragbench.RagbenchError, match=message) as raised:
         only_case(system=server.block(path, **keys))
     assert "s3cret" not in str(raised.value)
+
+
+@pytest.mark.parametrize("timeout", [1e7, 1e12])
+def test_a_timeout_too_long_for_a_socket_still_gets_the_reply(server, timeout):
+    case = only_case(system=server.block("/generate", timeout=timeout, retries=0))
+    assert case.get("error") is None
+    assert case["answer"].startswith(FEE)
