@@ -115,19 +115,32 @@ def side_by_side(folder):
     print_table(header, lines)
 
 
-def throughput(folder):
+def share_of_limit(endpoint, concurrency):
     """The limit is `concurrency` calls in each latency, from the first request to the last reply."""
+    seconds = endpoint.requests[-1].arrived + endpoint.latency - endpoint.requests[0].arrived
+    return f"{len(endpoint.requests) / seconds * endpoint.latency / concurrency:.0%}"
+
+
+def throughput(folder):
     lines = []
-    for concurrency, latency, waves in ((16, LATENCY, 40), (256, 2.0, 8), (256, 1.0, 12), (256, LATENCY, 12)):
-        rows, _ = write_rows(folder, concurrency * (2 if QUICK else waves) // 2)
+    for concurrency, latency in ((16, LATENCY), (256, 1.0), (256, 0.5), (256, LATENCY)):
+        waves = 2 if QUICK else 40 if concurrency == 16 else 12
+        rows, _ = write_rows(folder, concurrency * waves // 2)
         with FakeEndpoint(latency=latency) as endpoint:
             run_ragbench(rows, endpoint, concurrency, folder / f"cache-{concurrency}-{latency}")
-        calls = len(endpoint.requests)
-        rate = calls / (endpoint.requests[-1].arrived + latency - endpoint.requests[0].arrived)
-        lines.append(
-            [concurrency, f"{latency} s", f"{calls:,}", f"{rate:.0f}", f"{rate * latency / concurrency:.0%}"]
-        )
-    print_table(["Concurrency", "Latency", "Calls", "Calls a second", "Share of the limit"], lines)
+        with FakeEndpoint(latency=latency) as bare:
+            timed(
+                [
+                    sys.executable,
+                    ROOT / "benchmarks" / "peers" / "bare_httpx.py",
+                    bare.url,
+                    concurrency,
+                    waves,
+                ]
+            )
+        shares = [share_of_limit(each, concurrency) for each in (endpoint, bare)]
+        lines.append([concurrency, f"{latency} s", f"{len(endpoint.requests):,}", *shares])
+    print_table(["Concurrency", "Latency", "Calls", "ragbench's share of the limit", "Bare httpx's"], lines)
 
 
 if __name__ == "__main__":

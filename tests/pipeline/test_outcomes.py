@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from fake_endpoint import FakeEndpoint
+from judging import judge_at
 from support import cli, write_jsonl
 
 import ragbench
@@ -159,6 +161,22 @@ def test_worker_processes_give_the_serial_results(monkeypatch):
     monkeypatch.setattr("ragbench.pipeline.grade._WORTH_PROCESSES", 1)
     monkeypatch.setattr("ragbench.pipeline.recorded._HELD_IN_MEMORY", 5)
     assert list(ragbench.score(rows).rows()) == serial
+
+
+def test_a_busy_judge_gives_the_results_of_one_call_at_a_time():
+    rows = [{**case, "id": f"{case['id']}{n}"} for n in range(70) for case in EVERY_OUTCOME]
+    seen = []  # in a worker process, the function would fill a copy
+    check = {"type": "python", "value": lambda answer: seen.append(answer) is None}
+    with FakeEndpoint() as endpoint:
+
+        def cases(concurrency):
+            judge = judge_at(endpoint, "faithfulness", "helpfulness", concurrency=concurrency)
+            return list(ragbench.score(rows, config={"judge": judge, "assert": [check]}).rows())
+
+        busy, checked = cases(64), len(seen)
+        assert len(rows) >= 512 and busy == cases(1)
+    assert len(seen) == 2 * checked > 0
+    assert {"faithfulness", "helpfulness", "figures_in_context", "assertions"} <= busy[0]["scores"].keys()
 
 
 def test_the_finding_blames_missing_outputs_on_the_system():
