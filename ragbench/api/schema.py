@@ -24,6 +24,11 @@ def schema(*, out: PathLike | None = None) -> Schema:
         for key, field in block.get("properties", {}).items():
             if key in DEFAULT_TYPES:
                 _allow_short_forms(field, blocks, DEFAULT_TYPES[key])
+    _allow_short_forms(
+        blocks["Hybrid"]["properties"]["retrievers"]["items"], blocks, DEFAULT_TYPES["retriever"]
+    )
+    _allow_short_forms(blocks["Dense"]["properties"]["index"], blocks, None)
+    blocks["RerankerSettings"] = {"anyOf": [blocks["RerankerSettings"], {"type": "string", "minLength": 1}]}
     result = Schema(
         {"$schema": "https://json-schema.org/draft/2020-12/schema", **document, "title": "ragbench config"}
     )
@@ -32,7 +37,7 @@ def schema(*, out: PathLike | None = None) -> Schema:
     return result
 
 
-def _allow_short_forms(field: Json, blocks: Json, default: str) -> None:
+def _allow_short_forms(field: Json, blocks: Json, default: str | None) -> None:
     """A config may give a type's name alone, or leave out the default type."""
     union: Any = next(
         (choice for choice in (field, *field.get("anyOf", [])) if "discriminator" in choice), None
