@@ -45,6 +45,11 @@ _STEMMERS_BY_SCRIPT = {
 _ARABIC_SPELLINGS = str.maketrans("\u0622\u0623\u0625\u06a9\u06cc", "\u0627\u0627\u0627\u0643\u064a")
 # "The", after any "and" or preposition. Snowball leaves "and the" on, and stems a bare noun differently.
 _ARABIC_ARTICLE = "^[\u0648\u0641]?(?:[\u0628\u0643]?\u0627\u0644|\u0644\u0644)(?=...)"
+# A nasal with a virama before a consonant, and the candrabindu: Hindi also writes both as an anusvara.
+_HINDI_NASAL = (
+    "[\u0919\u091e\u0923\u0928]\u094d(?=[\u0915-\u0918\u091a-\u091d\u091f-\u0922\u0924-\u0927\u0936\u0938])"
+    "|\u092e\u094d(?=[\u092a-\u092d])|\u0901"
+)
 
 
 def language_name(language: str) -> str:
@@ -74,7 +79,8 @@ def stemmer(language: str) -> Stem:
     if language not in Stemmer.algorithms():
         return str
     stem = Stemmer.Stemmer(language, maxCacheSize=0).stemWord
-    return partial(_stem_arabic, stem) if language == "arabic" else stem
+    respell = {"arabic": _stem_arabic, "hindi": _stem_hindi}.get(language)
+    return partial(respell, stem) if respell else stem
 
 
 def stemmers_by_script(language: str | None) -> dict[str, Stem]:
@@ -84,6 +90,10 @@ def stemmers_by_script(language: str | None) -> dict[str, Stem]:
         for script, names in _STEMMERS_BY_SCRIPT.items()
         if language not in (*names, "none")
     }
+
+
+def _stem_hindi(stem: Stem, word: str) -> str:
+    return stem(re.sub(_HINDI_NASAL, "\u0902", word))
 
 
 def _stem_arabic(stem: Stem, word: str) -> str:

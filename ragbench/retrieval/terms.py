@@ -29,6 +29,15 @@ _OPTIONAL = (
 _SAME_LETTERS = str.maketrans("\u0131\u0219\u021b\u0901", "i\u015f\u0163\u0902")
 # Vietnamese puts the tone on either vowel of a final oa, oe or uy.
 _LATE_TONE = r"(o(?=[ae])|u(?=y))(.)([\u0300\u0301\u0303\u0309\u0323])$"
+# Accents are often left untyped, but in a Vietnamese syllable they tell one word from another.
+_VIETNAMESE_SYLLABLE = (
+    r"(?:[cgknpt]h|ngh?|tr|[bcd\u0111ghklmnpqrstvx])?"
+    r"(?:[aeiouy][\u0300-\u0303\u0306\u0309\u031b\u0323]*){1,3}(?:[cn]h|ng|[cmnpt])?"
+)
+# Grave, acute and circumflex. Dropping umlauts too lowers recall in German.
+_ACCENTS = dict.fromkeys(range(0x300, 0x303))
+# Turkish sets the endings of a name or a number apart. One letter before it is no name: O'Brien.
+_TURKISH_ENDING = r"(?<=\w\w|\d)['’]\w+"
 # Hebrew joins "and", "that", "the" and its prepositions to the next word.
 _HEBREW_PARTICLES = "\u05d5\u05e9\u05d4\u05d1\u05db\u05dc\u05de"
 _SYLLABIC = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Bopomofo}\p{Yi}ー]"
@@ -65,6 +74,13 @@ def _one_spelling(word: str) -> str:
     return unicodedata.normalize("NFC", word)
 
 
+def _without_accents(word: str) -> str:
+    letters = unicodedata.normalize("NFD", word)
+    if _pattern(_VIETNAMESE_SYLLABLE).fullmatch(letters):
+        return word
+    return unicodedata.normalize("NFC", letters.translate(_ACCENTS))
+
+
 class Analyser:
     """Turns text into terms. No term spans white space, so a text may be analysed word by word.
 
@@ -74,6 +90,8 @@ class Analyser:
     def __init__(self, language: str | None, prefix: int = 0) -> None:
         self._prefix = prefix
         self._turkish = language == "turkish"
+        # Another language's stemmer knows which of its accents matter.
+        self._drops_accents = language in (None, "english")
         self._stop_words = _ENGLISH_STOP_WORDS if language == "english" else frozenset()
         self._stem = stemmer(language or "english")
         self._stem_by_script = stemmers_by_script(language)
@@ -88,7 +106,7 @@ class Analyser:
 
     def _terms(self, text: str) -> list[str]:
         if self._turkish:
-            text = unicodedata.normalize("NFC", text).replace("I", "ı")
+            text = _pattern(_TURKISH_ENDING).sub("", unicodedata.normalize("NFC", text).replace("I", "ı"))
         if text.isascii():
             words = _ASCII_WORD.findall(text.lower())
             return [self._stem(word) for word in words if word not in self._stop_words]
@@ -101,6 +119,7 @@ class Analyser:
                 terms += _ngrams(_pattern(r"\X").findall(unspaced), (2, 3))
             elif word not in self._stop_words:
                 script = unicodedata.name(word[0], "").partition(" ")[0]
-                terms.append(_one_spelling(self._stem_by_script.get(script, self._stem)(word)))
+                plain = _without_accents(word) if self._drops_accents and script == "LATIN" else word
+                terms.append(_one_spelling(self._stem_by_script.get(script, self._stem)(plain)))
                 terms += _without_particles(word)
         return terms

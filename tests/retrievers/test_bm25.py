@@ -94,6 +94,14 @@ def test_ties_keep_the_corpus_order_at_any_depth():
         ("tr", "Istanbul", "İstanbul'da", "Ankara'da"),
         ("ukrainian", "бібліотеки", "нова бібліотека", "нова школа"),
         (False, "bøkene", "nye bøker", "nye hus"),  # `language: no` in YAML
+        (None, "हिन्दी", "हिंदी भाषा", "तमिल भाषा"),
+        ("hi", "संबंध", "पुराना सम्बन्ध", "पुराना घर"),
+        (None, "Mexico", "Él vivió en México", "Él vivió en Perú"),
+        (None, "país", "Él vivió en otro pais", "Él vivió en otra casa"),
+        (None, "Beyonce", "The voice of Beyoncé", "The voice of Adele"),
+        (None, "bán", "người bán hàng", "người ban ơn"),
+        ("tr", "İzmir'de 1923’te", "İzmir güzel", "Mersin'de 1950'te"),
+        ("tr", "Brien", "O'Brien geldi", "O geldi"),
         ("bn", "বই", "নতুন বই", "নতুন ঘর"),
     ],
 )
