@@ -54,7 +54,11 @@ class Chunks:
             and not (document.text[: self._starts[row]] + document.text[self._ends[row] :]).strip()
         ):
             return document.id
-        return f"{document.id}#{row - rows.start}"
+        marks = "#"
+        # A label that names the document "faq#1" must not be met by the second chunk of "faq".
+        while (name := f"{document.id}{marks}{row - rows.start}") in self._numbers:
+            marks += "#"
+        return name
 
     def passage(self, row: int, score: float | None) -> Passage:
         document, start, end = self._documents[self._owners[row]], self._starts[row], self._ends[row]

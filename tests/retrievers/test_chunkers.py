@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from searching import Search
 
+import ragbench
 from ragbench import RagbenchError
 from ragbench.config import load_config
 from ragbench.model import Document
@@ -129,3 +130,14 @@ def test_passages_carry_exact_offsets_and_ids():
     assert sorted(found.ids) == ["long#0", "long#1", "short"]
     assert all(texts[each.doc][each.start : each.end] == each.text for each in found.replies[0].contexts)
     assert found.searcher.chunk_spans("long") == [(0, 18), (20, 37)]
+
+
+def test_a_chunk_never_takes_the_id_of_another_document():
+    corpus = [
+        {"id": "faq", "text": "Cats sleep a lot here.\n\nRefunds take ten days."},
+        {"id": "faq#1", "text": "Dogs bark."},
+    ]
+    cases = [{"question": "refunds", "gold": ["faq#1"]}]
+    run = ragbench.run({"corpus": corpus, "cases": cases, "retrieval": {"chunker": {"size": 25}}}, out="run")
+    assert [passage["id"] for row in run.rows() for passage in row["contexts"]] == ["faq##1"]
+    assert run.metrics["recall@5"]["value"] == 0
