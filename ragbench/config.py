@@ -175,7 +175,8 @@ def _build(written: Json, overrides: Mapping[str, Any], base: Path, where: str) 
     # A bare `retrieval:` line reads as null, and asks for that experiment with its defaults.
     written = {k: {} if v is None and k in ("retrieval", "generation") else v for k, v in written.items()}
     for key, value in overrides.items():
-        written = _with_value(written, key.split("."), value, key)
+        path = key.split(".", 1 if key.startswith("sweep.") else -1)  # a swept key has dots of its own
+        written = _with_value(written, path, value, key)
     written = {key: value for key, value in written.items() if value is not None}
     config = parse_settings(Config, _spelled_out(written), where)
     try:
@@ -202,10 +203,17 @@ def _with_value(block: Any, path: list[str], value: Any, key: str) -> Any:
         ]
     if block is not None and not isinstance(block, dict):
         raise RagbenchError(f'"{key}" cannot be set: "{step}" is not a key of {block!r:.60}.')
-    inner = (block or {}).get(step)
-    if step in DEFAULT_TYPES:
-        inner = as_block(inner)
+    inner = _opened(step, (block or {}).get(step))
     return {**(block or {}), step: _with_value(inner, rest, value, key)}
+
+
+def _opened(key: str, value: Any) -> Any:
+    """A short form as the block that it stands for, so that a key can be set inside it."""
+    if key == "retrievers" and isinstance(value, list):
+        return list(map(as_block, value))
+    if key == "reranker" and isinstance(value, str):
+        return {"model": value}
+    return as_block(value) if key in (*DEFAULT_TYPES, "index") else value
 
 
 DEFAULT_TYPES = {"system": "python", "retriever": "bm25", "generator": "extractive", "chunker": "recursive"}

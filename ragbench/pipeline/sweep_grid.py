@@ -13,7 +13,7 @@ from ragbench.model import Json
 from ragbench.retrieval.chunkers import ChunkerSettings
 from ragbench.retrieval.dense import IndexSettings
 from ragbench.retrieval.retrievers import RetrieverSettings
-from ragbench.settings import Settings
+from ragbench.settings import Settings, with_type
 
 MOST_SETTINGS = 1000
 
@@ -102,13 +102,10 @@ def _fitted_to_type(config: Config, path: str, overrides: Json) -> tuple[Json, s
     kind = inner.pop("type", None)
     if not isinstance(kind, str) or kind not in keys_of:
         return overrides | {path: block}, set()
-    # The parts that the config lists. A swept list of parts is taken as it is written.
-    parts = given.get("retrievers", []) if inner.get("retrievers") is given.get("retrievers") else []
     # Tried alone, a part of the config's hybrid is that same retriever, with its model or language.
-    inner = next((part for part in parts if part["type"] == kind), {"type": kind}) | inner
-    if kind == "hybrid" and "retrievers" not in inner:
-        parts = inner["retrievers"] = [{"type": each} for each in _DEFAULT_HYBRID]
-    homes = {f"{path}.retrievers.{at}": keys_of[part["type"]] for at, part in enumerate(parts)}
+    listed = [] if isinstance(overrides.get(path), dict) else given.get("retrievers", [])
+    inner = next((part for part in listed if part["type"] == kind), {"type": kind}) | inner
+    parts = _parts(inner.setdefault("retrievers", list(_DEFAULT_HYBRID))) if kind == "hybrid" else {}
     known = {key for each in _types_tried(config, path) for key in keys_of.get(each, ())}
 
     fitted = {key: value for key, value in overrides.items() if not _is_within(key, {path})}
@@ -116,13 +113,26 @@ def _fitted_to_type(config: Config, path: str, overrides: Json) -> tuple[Json, s
     dropped = set()
     for key, value in inner.items():
         name = key.partition(".")[0]
-        places = [place for place, names in homes.items() if kind == "hybrid" and name in names]
+        places = [
+            f"{path}.retrievers.{at}"
+            for at, part in parts.items()
+            # A part's own value gives way only to a swept one.
+            if name in keys_of.get(str(part["type"]), ())
+            and (name not in part or any(_is_within(each, {f"{path}.{name}"}) for each in overrides))
+        ]
         if name in keys_of[kind] or not (places or name in known):  # validation refuses a key of no type
             places = [path]
         fitted |= {f"{place}.{key}": value for place in places}
         if not places:
             dropped.add(f"{path}.{key}")
     return fitted, dropped
+
+
+def _parts(retrievers: Any) -> dict[int, Json]:
+    """A hybrid's parts by their places. What is no part is left for validation to refuse."""
+    written = _as_given(retrievers) if isinstance(retrievers, list) else []
+    blocks = enumerate(with_type(part, "bm25") for part in written)
+    return {at: block for at, block in blocks if isinstance(block, dict)}
 
 
 def _types_tried(config: Config, path: str) -> set[str]:
@@ -143,7 +153,8 @@ def _keys_by_type(path: str) -> dict[str, set[str]]:
 def _given(config: Config, path: str) -> Any:
     block: Any = config
     for key in path.split("."):
-        block = getattr(block, key, None)
+        holders = (block, *getattr(block, "retrievers", ()))  # a hybrid's index is that of its dense part
+        block = next((getattr(each, key) for each in holders if hasattr(each, key)), None)
     return _as_given(block) or {}
 
 

@@ -45,3 +45,24 @@ def test_the_schema_refuses_what_the_program_refuses(validator, retrieval):
     with pytest.raises(RagbenchError):
         load_config(config)
     assert not validator.is_valid(config)
+
+
+@pytest.mark.parametrize(
+    ("short", "key", "spelled"),
+    [
+        ("reranker: mine", "reranker.depth", "reranker: {model: mine, depth: 7}"),
+        (
+            "retriever: {type: dense, index: hnsw}",
+            "retriever.index.m",
+            "retriever: {type: dense, index: {type: hnsw, m: 7}}",
+        ),
+        (
+            "retriever: {type: hybrid, retrievers: [bm25, dense]}",
+            "retriever.retrievers.0.k1",
+            "retriever: {type: hybrid, retrievers: [{k1: 7}, dense]}",
+        ),
+    ],
+)
+def test_a_key_can_be_set_inside_a_short_form(short, key, spelled):
+    config = load_config({"retrieval": yaml.safe_load(short)}, {f"retrieval.{key}": 7})
+    assert config.retrieval == load_config({"retrieval": yaml.safe_load(spelled)}).retrieval
