@@ -57,14 +57,17 @@ def standings(
                 "tied_with_best": tied[at],
             }
         )
-    honest = cross_fitted(criterion.sign * values, sample)
+    # Each fold settles a tie as the sweep does, whatever order the settings were listed in.
+    honest = cross_fitted(criterion.sign * values[np.argsort(windows, kind="stable")], sample)
     fitted = honest and _around(criterion.sign * honest[0], honest[1], means[best], bounded)
-    scored = {case.id for case in cases if case.weight > 0} & set().union(*scores)
+    scored = set().union(*scores) - {case.id for case in cases if not case.weight}
     return Standings(order, entries, fitted, len(scored) - len(shared))
 
 
 def _around(value: float, spread: float, own: Estimate, bounded: bool) -> Estimate:
     """The winner's own interval, moved to `value` and widened by how much the pick varies."""
-    reach = hypot(((own["high"] or 0) - (own["low"] or 0)) / 2, Z95 * spread)
-    high = min(value + reach, 1.0) if bounded else value + reach
-    return Estimate(value=value, low=max(value - reach, 0.0), high=high, n=own["n"])
+    sides = [abs((end or 0) - (own["value"] or 0)) for end in (own["low"], own["high"])]
+    # Near 0 or 1, most of the interval lies on one side, which must keep its reach.
+    down, up = (hypot(max(side, sum(sides) / 2), Z95 * spread) for side in sides)
+    high = min(value + up, 1.0) if bounded else value + up
+    return Estimate(value=value, low=max(value - down, 0.0), high=high, n=own["n"])

@@ -56,3 +56,17 @@ def test_the_cross_fitted_interval_covers_the_winners_true_score(rates):
         found = standings(scores, [0] * 8, cases, Criterion("recall@5", ""))
         covered.append(found.cross_fitted["low"] <= rates[found.order[0]] <= found.cross_fitted["high"])
     assert np.mean(covered) >= 0.91
+
+
+def test_a_perfect_score_is_no_surer_for_being_cross_fitted():
+    cases = [Row(str(n)) for n in range(36)]
+    found = standings([{case.id: 1.0 for case in cases}] * 2, [0, 0], cases, Criterion("recall@5", ""))
+    assert found.cross_fitted["low"] == pytest.approx(36 / (36 + 1.96**2), abs=1e-4)  # Wilson's bound
+
+
+def test_the_cross_fitted_score_does_not_depend_on_the_order_of_the_settings():
+    cases = [Row(str(n)) for n in range(30)]
+    small = {case.id: 1.0 for case in cases}
+    large = small | {"0": 0.0}
+    for scores, windows in (([small, large], [1, 2]), ([large, small], [2, 1])):
+        assert standings(scores, windows, cases, Criterion("recall@5", "")).cross_fitted["value"] == 1
