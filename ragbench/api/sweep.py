@@ -17,6 +17,7 @@ from ragbench.api.sweep_folder import check_folder, replacing
 from ragbench.api.sweep_job import SCORES
 from ragbench.api.sweep_runs import SweepRunner
 from ragbench.config import IN_MEMORY, Config, load_config
+from ragbench.errors import RagbenchError
 from ragbench.files import PathLike, to_json
 from ragbench.formats.run_folder import SUMMARY, default_folder
 from ragbench.llm.ledger import ledger_of
@@ -84,6 +85,7 @@ def sweep(
     with open_workspace(base.base, ray=ray, resume=resume, dry_run=dry_run) as workspace:
         ledger_of(workspace).max_cost = base.max_cost
         plans = [plan_experiment(setting.config, workspace, subset) for setting in settings]
+        _check_cases_shared(base, plans)
         criterion = choose_criterion(base, [setting.config for setting in settings], plans[0].cases)
         experiments = [_checked(plan, criterion) for plan in plans]
         if dry_run:
@@ -96,6 +98,17 @@ def sweep(
             for note in guard_holdout(path, cases, release=release, config=base.as_json(), base=base.base):
                 workspace.note(note)
         return _run(base, settings, experiments, criterion, workspace, folder)
+
+
+def _check_cases_shared(base: Config, plans: list[Experiment]) -> None:
+    by_inputs = {id(plan.inputs): plan for plan in plans}
+    if not frozenset.intersection(
+        *(frozenset(case.id for case in each.cases) for each in by_inputs.values())
+    ):
+        raise RagbenchError(
+            f"{base.where}: sweep: the settings have no case id in common, so they cannot be ranked. "
+            "Sweep each set of cases by itself."
+        )
 
 
 def _checked(experiment: Experiment, criterion: Criterion) -> Experiment:

@@ -17,6 +17,7 @@ from ragbench.pipeline.score_retrieval import RetrievalScorer
 from ragbench.pipeline.window import WindowRule
 from ragbench.retrieval.evidence import Locator
 from ragbench.retrieval.ir_measures_bridge import measures_named
+from ragbench.retrieval.settings import RetrievalSettings
 
 PASS_RATE = "pass_rate"
 WINDOW_RECALL = "recall@window"
@@ -54,7 +55,7 @@ def choose_criterion(config: Config, settings: Sequence[Config], cases: Sequence
     all_retrieve = len(blocks) == len(settings)
     answers = any(each.generation or each.system for each in settings)
     chunking_varies = any(block.chunker != blocks[0].chunker for block in blocks)
-    window_varies = len({(block.k, block.budget) for block in blocks}) > 1
+    window_varies = len(set(map(_window_keys, blocks))) > 1
     only_retrieval_varies = all(key.partition(".")[0] in ("retrieval", "corpus") for key in config.sweep)
 
     if config.rank_by:
@@ -83,6 +84,10 @@ def choose_criterion(config: Config, settings: Sequence[Config], cases: Sequence
     if chunking_varies and (window_varies or not blocks[0].budget or name != WINDOW_RECALL):
         reason += " Chunking varies, so mind that larger chunks can win by size alone."
     return Criterion(name, reason)
+
+
+def _window_keys(block: RetrievalSettings) -> tuple[int | None, ...]:
+    return (block.budget, block.cut_last, block.depth) if block.budget else (block.k,)
 
 
 def _checked_name(config: Config, answers: bool, retrieves: bool) -> str:

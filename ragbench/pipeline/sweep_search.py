@@ -70,7 +70,10 @@ class SharedSearch:
         if criterion.within_own_window:
             budget = min(budget, setting.window.budget or budget)
             k = None if setting.window.budget else setting.window.k
-        while k is None and depth < _DEEPEST and self._falls_short(budget, depth):
+        # A depth that the user set bounds the window that their budget fills.
+        retrieval = setting.config.retrieval
+        is_bounded = k is not None or (retrieval and retrieval.budget and retrieval.depth)
+        while not is_bounded and depth < _DEEPEST and self._falls_short(budget, depth):
             depth *= 3
         cases = {case.id: case for case in setting.cases}
         rankings = (

@@ -11,11 +11,13 @@ import orjson
 from ragbench.apps.loading import call_name
 from ragbench.errors import counted
 from ragbench.model import Json, Row
-from ragbench.pipeline.sweep_criterion import Criterion
+from ragbench.pipeline.sweep_criterion import WINDOW_RECALL, Criterion
 from ragbench.pipeline.sweep_ranking import standings
 from ragbench.workspace import Workspace
 
 SWEEP, PAGE, BEST = "sweep.json", "sweep.html", "best.yaml"
+
+_SMALL_GAP = 0.01
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +46,7 @@ def summarise(
         for rank, at in enumerate(ranked.order, 1)
     ]
     precisions = sorted({name for each in finished for name in _precisions(each.run["manifest"]["system"])})
-    notes = list(_notes(finished, ranked.order))
+    notes = [*_window_notes(results, criterion), *_notes(finished, ranked.order)]
     if ranked.left_out:
         notes.insert(
             0, f"Left out of the ranking: {counted(ranked.left_out, 'case')} that not every setting scored."
@@ -93,6 +95,24 @@ def _precisions(identity: Any) -> Iterator[str]:
         identity.values() if isinstance(identity, dict) else identity if isinstance(identity, list) else ()
     ):
         yield from _precisions(part)
+
+
+def _window_notes(results: list[Json], criterion: Criterion) -> Iterator[str]:
+    best, smallest = results[0], min(each["window_characters"] for each in results)
+    # The user's own retriever, or a swept corpus, can vary the chunking unseen.
+    ignores_size = criterion.is_measure and criterion.name != WINDOW_RECALL
+    if ignores_size and 0 < 2 * smallest < best["window_characters"]:
+        yield (
+            f"The winner's window holds {best['window_characters'] / smallest:.1f} times the text of the "
+            "smallest. Larger passages can win by size alone: rank_by: recall@4000chars compares at one size."
+        )
+    # A budget takes whole passages unless told to cut, so a winner of large chunks may hand over none.
+    own, ranked = best["metrics"].get(WINDOW_RECALL, {}).get("value"), best["score"]["value"]
+    if criterion.budget and own is not None and own < ranked - _SMALL_GAP:
+        yield (
+            f"The winner was ranked at {ranked:.3f}, but its own window recalls {own:.3f}. "
+            f"{BEST} says how to get the window that was ranked."
+        )
 
 
 def _notes(finished: Sequence[Finished], order: list[int]) -> Iterator[str]:

@@ -84,6 +84,37 @@ def test_a_swept_k_gets_no_credit_past_its_own_window():
     }
 
 
+@pytest.mark.parametrize("sizes", [[300], [300, 400]])
+def test_a_budget_gets_no_credit_past_the_depth_that_the_user_set(sizes):
+    cases = [case | {"question": "code"} for case in CASES]
+    grid = {"retrieval.chunker.size": sizes, "retrieval.depth": [2, 50]}
+    sweep = ragbench.sweep(config(grid, cases=cases, retrieval={"budget": 4000, "k": 1, "cut_last": True}))
+    for each in sweep.results:
+        assert each["score"]["value"] == pytest.approx(each["metrics"]["recall@window"]["value"])
+        assert (each["score"]["value"] == pytest.approx(2 / 40)) == (each["settings"]["retrieval.depth"] == 2)
+
+
+@pytest.mark.parametrize("cut_last", [False, True])
+def test_a_winner_whose_chunks_do_not_fit_its_budget_is_pointed_out(cut_last):
+    retrieval = {"budget": 1000, "cut_last": cut_last}
+    sweep = ragbench.sweep(config({"retrieval.chunker.size": [2000, 2500]}, retrieval=retrieval))
+    assert ("its own window recalls 0.000" in " ".join(sweep["notes"])) != cut_last
+
+
+def test_larger_passages_from_the_users_retriever_are_pointed_out():
+    def search(question, k, size):
+        return [{"id": "d0", "text": CORPUS[0]["text"][:size]}]
+
+    grid = {"retrieval.retriever.params.size": [1000, 8000]}
+    sweep = ragbench.sweep(config(grid, retrieval={"retriever": search}))
+    assert "8.0 times the text of the smallest" in " ".join(sweep["notes"])
+
+
+def test_cases_that_only_a_later_setting_has_are_said_to_be_left_out():
+    sweep = ragbench.sweep(config({"cases": [CASES[:10], CASES]}))
+    assert "Left out of the ranking: 30 cases" in sweep["notes"][0]
+
+
 def test_the_winner_runs_from_any_folder_and_gives_its_scores():
     Path("project").mkdir()
     Path("project/lines.py").write_text("def split(text, by):\n    return text.split(by)\n", "utf-8")
@@ -239,6 +270,7 @@ def test_rank_by_adds_its_measure_and_a_cost_ranks_lowest_first():
             {"sweep": {"retrieval.retriever": ["bm25", {"type": "recorded", "path": "absent.jsonl"}]}},
             "absent",
         ),
+        ({"sweep": {"cases": [CASES[:3], CASES[3:]]}}, "no case id in common"),
         ({"rank_by": "ndgc@10"}, 'rank_by: unknown metric "ndgc@10"'),
         ({"rank_by": "faithfulness"}, "needs answers"),
         ({"rank_by": "latency_p95"}, "not a mean"),
