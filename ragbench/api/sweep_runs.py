@@ -92,7 +92,7 @@ class SweepRunner:
             self._last_search = search
             if (cap := experiment.config.max_cost) is not None:
                 ledger_of(self._workspace).max_cost = max(0.0, cap - self._spent)
-            scores, searched = search.recall_within(self._criterion, experiment), search.at(experiment.depth)
+            scores, searched = search.recall_within(self._criterion, experiment), search.of(experiment)
             searched.count_in(self._workspace)
         context = (experiment.subset, experiment.calibrations, self._notes, self._criterion)
         return Job(experiment.config, *context, searched, scores)

@@ -15,7 +15,7 @@ from ragbench.pipeline.evaluation import Evaluation
 from ragbench.pipeline.inputs import Inputs, load_inputs, without_outputs
 from ragbench.pipeline.score_retrieval import RetrievalScorer
 from ragbench.pipeline.survey import survey_rows
-from ragbench.pipeline.window import WindowRule
+from ragbench.pipeline.window import WindowRule, deepened
 from ragbench.progress import progress
 from ragbench.retrieval.ir_measures_bridge import measures_named
 from ragbench.retrieval.measures import EVERY_RANK, Measure, default_names
@@ -25,7 +25,7 @@ from ragbench.retrieval.settings import RetrievalSettings
 from ragbench.workspace import Workspace
 
 _SEARCH_BATCH = 2048
-# To fill a budget, enough passages are retrieved even if they are this short.
+# The first search for a budget fills it even with passages this short.
 _SHORT_PASSAGE = 50
 
 
@@ -103,6 +103,11 @@ class Experiment:
         return max(retrieval.depth, retrieval.k) if retrieval.depth else max(10, window, needed)
 
     @property
+    def budget_to_fill(self) -> int | None:
+        """A depth that the user set bounds the window that their budget fills."""
+        return None if self.config.retrieval and self.config.retrieval.depth else self.window.budget
+
+    @property
     def identity(self) -> Json:
         parts = {"retriever": self.searcher, "generator": self.generator, "system": self.system}
         return {role: part.identity for role, part in parts.items() if part}
@@ -162,7 +167,9 @@ class Experiment:
 
     def _retrieve(self, attempts: Iterator[Attempt], searcher: Searcher) -> Iterator[Attempt]:
         for batch in batched(attempts, _SEARCH_BATCH):
-            replies = searcher.search([one.query for one in batch], self.depth)
+            queries = [one.query for one in batch]
+            replies = searcher.search(queries, self.depth)
+            replies = deepened(searcher.search, queries, replies, self.depth, self.budget_to_fill)
             for one, reply in zip(batch, replies, strict=True):
                 one.row.contexts, one.candidates = reply.contexts, reply.candidates
                 one.row.error, one.row.latency_ms = reply.error, reply.latency_ms

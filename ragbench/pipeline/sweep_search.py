@@ -8,13 +8,12 @@ from ragbench.model import Json, Query, Reply
 from ragbench.pipeline.attempt import Attempt
 from ragbench.pipeline.experiment import Experiment
 from ragbench.pipeline.sweep_criterion import Criterion, recall_within
+from ragbench.pipeline.window import deepened
 from ragbench.retrieval.chunkers import Span
 from ragbench.retrieval.searcher import build_searcher
 from ragbench.workspace import Workspace
 
 Replies = dict[tuple[str, int], Reply]  # by case id and repeat
-
-_DEEPEST = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,10 +50,11 @@ class SharedSearch:
         self._workspace = replace(workspace, notes=[], reused=Counter(), computed=Counter())
         fastest = retrieval.model_copy(update={"precision": retrieval.precision or "fastest"})
         self.searcher = build_searcher(fastest, experiment.inputs.corpus, self._workspace)
-        self._by_depth: dict[int, Replies] = {}
+        self._found: dict[tuple[int, int | None], Replies] = {}
 
-    def at(self, depth: int) -> Searched:
-        replies, locator, workspace = self._replies(depth), self._experiment.inputs.locator, self._workspace
+    def of(self, setting: Experiment) -> Searched:
+        replies = self._replies(setting.depth, setting.budget_to_fill)
+        locator, workspace = self._experiment.inputs.locator, self._workspace
         located = (item for case in self._experiment.cases for item in case.gold if not item.by_id)
         docs = {place.doc for item in located for place in locator.locate(item).places}
         spans = {doc: self.searcher.chunk_spans(doc) for doc in docs}
@@ -64,44 +64,37 @@ class SharedSearch:
 
     def recall_within(self, criterion: Criterion, setting: Experiment) -> dict[str, float] | None:
         """Each case's recall within the criterion's budget, if it has one."""
-        budget, k, depth = criterion.budget, None, setting.depth
+        budget, k = criterion.budget, None
         if budget is None:
             return None
         if criterion.within_own_window:
             budget = min(budget, setting.window.budget or budget)
             k = None if setting.window.budget else setting.window.k
-        # A depth that the user set bounds the window that their budget fills.
-        retrieval = setting.config.retrieval
-        is_bounded = k is not None or (retrieval and retrieval.budget and retrieval.depth)
-        while not is_bounded and depth < _DEEPEST and self._falls_short(budget, depth):
-            depth *= 3
+        is_bounded = k is not None or setting.window.budget != setting.budget_to_fill
+        replies = self._replies(setting.depth, None if is_bounded else budget)
         cases = {case.id: case for case in setting.cases}
-        rankings = (
-            (cases[name], (reply.contexts or [])[:k]) for (name, _), reply in self._replies(depth).items()
-        )
+        rankings = ((cases[name], (reply.contexts or [])[:k]) for (name, _), reply in replies.items())
         return recall_within(budget, rankings, setting.inputs.locator)
 
     def make_way_for(self, following: SharedSearch) -> None:
         """Memory follows one search and one chunking, however many the sweep has."""
-        self._by_depth.clear()
+        self._found.clear()
         if following.chunker != self.chunker:
             self.searcher.drop_indexes()
 
-    def _falls_short(self, budget: int, depth: int) -> bool:
-        """Whether a deeper search could add to some ranking's first `budget` characters."""
-        rankings = (reply.contexts or [] for reply in self._replies(depth).values())
-        full = (passages for passages in rankings if len(passages) == depth)
-        return any(0 < sum(len(each.text or "") for each in passages) < budget for passages in full)
-
-    def _replies(self, depth: int) -> Replies:
-        if depth not in self._by_depth:
+    def _replies(self, depth: int, budget: int | None) -> Replies:
+        if (depth, budget) not in self._found:
             repeats = range(self._experiment.config.repeats)
             queries = [Attempt(case, repeat).query for case in self._experiment.cases for repeat in repeats]
-            replies = self.searcher.search(queries, depth)
-            self._by_depth[depth] = {
+            if budget is None:
+                replies = self.searcher.search(queries, depth)
+            else:
+                first = list(self._replies(depth, None).values())
+                replies = deepened(self.searcher.search, queries, first, depth, budget)
+            self._found[depth, budget] = {
                 (q.id, q.repeat): reply for q, reply in zip(queries, replies, strict=True)
             }
-        return self._by_depth[depth]
+        return self._found[depth, budget]
 
 
 def shared_searches(

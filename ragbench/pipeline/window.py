@@ -1,8 +1,11 @@
 """Which of the ranked passages the generator sees."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from ragbench.model import Passage, Row
+from ragbench.model import Passage, Query, Reply, Row
+
+_DEEPEST = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +31,31 @@ class WindowRule:
             room -= size
             row.window += 1
         return None
+
+
+def deepened(
+    search: Callable[[Sequence[Query], int], list[Reply]],
+    queries: Sequence[Query],
+    replies: Sequence[Reply],
+    depth: int,
+    budget: int | None,
+) -> list[Reply]:
+    """The replies of a search to `depth`, each taken further while its passages leave `budget` unfilled."""
+    deepest = list(replies)
+    while budget and depth < _DEEPEST:
+        short = [at for at, reply in enumerate(deepest) if _falls_short(reply.contexts or [], depth, budget)]
+        if not short:
+            break
+        depth *= 3
+        for at, reply in zip(short, search([queries[at] for at in short], depth), strict=True):
+            # A service may refuse so deep a search, which is no fault in the ranking that it gave.
+            if reply.error is None:
+                deepest[at] = reply
+    return deepest
+
+
+def _falls_short(passages: list[Passage], depth: int, budget: int) -> bool:
+    return len(passages) == depth and 0 < sum(map(_size, passages)) < budget
 
 
 def _size(passage: Passage) -> int:

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, cli
+from support import ROOT, cli, read_jsonl
 
 import ragbench
 
@@ -226,3 +226,15 @@ def test_a_folder_that_cannot_be_made_is_refused_before_the_run():
 def test_a_budget_needs_passages_with_a_length():
     with pytest.raises(ragbench.RagbenchError, match="counts characters"):
         ragbench.score([{**CASES[1], "contexts": [{"id": "hours"}]}], config={"retrieval": {"budget": 5}})
+
+
+@pytest.mark.parametrize(("depth", "window"), [(None, 100), (30, 30)])
+def test_short_passages_fill_a_budget_unless_a_depth_is_set(depth, window):
+    config = {
+        "corpus": [{"id": f"{number:03}", "text": f"cat {number:06}"} for number in range(150)],
+        "cases": [{"question": "cat", "gold": ["000"]}],
+        "retrieval": {"budget": 1000, "depth": depth},
+    }
+    swept = ragbench.sweep(config | {"sweep": {"retrieval.retriever.b": [0.4, 0.7]}}).results[0]["run"]
+    for folder in (ragbench.run(config).path, swept):
+        assert read_jsonl(f"{folder}/cases.jsonl")[0]["window"] == window
