@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +15,15 @@ from ragbench.workspace import Workspace
 
 # An exact ranking holds every shallower one, so depths are rounded up to share an entry.
 _DEPTH_STEP = 100
+_LIBRARIES = ("faiss-cpu", "PyStemmer", "rank-bm25", "regex", "semantic-text-splitter", "sentencex")
 
 
 @cache
 def code_version() -> str:
-    """A hash of ragbench's own source, so that an upgrade never reads what older code worked out."""
+    """A hash of the code that cuts and ranks, so that an upgrade never reads what older code worked out."""
     package = Path(__file__).parent.parent
     files = sorted(path for path in package.rglob("*.*") if path.is_file() and path.suffix != ".pyc")
-    return digest([path.read_bytes().decode("latin-1") for path in files])
+    return digest([path.read_bytes().decode("latin-1") for path in files], list(map(version, _LIBRARIES)))
 
 
 def remembered[T](workspace: Workspace, parts: Any, compute: Callable[[], T]) -> T:
