@@ -1,5 +1,6 @@
 """A real server and a real model. So small a model proves the plumbing, and nothing about judging."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -42,10 +43,12 @@ def served(tmp_path_factory):
         "--port",
         str(port),
     ]
+    # A far longer time-out, which some machines set, overflows the hub client's sockets.
+    env = os.environ | {"HF_HUB_ETAG_TIMEOUT": "600"}
     log = tmp_path_factory.mktemp("serve") / "log"
     with (
         log.open("wb") as output,
-        subprocess.Popen([*command, "--dtype", "float32"], stdout=output, stderr=output) as server,
+        subprocess.Popen([*command, "--dtype", "float32"], stdout=output, stderr=output, env=env) as server,
     ):
         try:
             while server.poll() is None:
