@@ -1,5 +1,8 @@
+import itertools
+import signal
 import sqlite3
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -38,6 +41,9 @@ EXAMPLES = [
     ({"type": "starts-with", "value": "opens"}, {}, False),
     ({"type": "regex", "value": r"\bat \w{4}\."}, {}, True),
     ({"type": "regex", "value": r"^\d+$"}, {}, False),
+    ({"type": "regex", "value": "Hello {s}"}, {"answer": "Hello!"}, False),
+    ({"type": "regex", "value": "Dear {id}"}, {"answer": "Dear {id},"}, True),
+    ({"type": "regex", "value": r"^\p{Lu}o{2,}\{[{]\\{e}$"}, {"answer": r"Zoo{{\{e}"}, True),
     ({"type": "is-json"}, {"answer": "[1]"}, True),
     ({"type": "is-json"}, {"answer": '{"a": NaN}'}, False),
     ({"type": "is-json", "value": PERSON}, {"answer": '{"age": 3}'}, True),
@@ -189,6 +195,15 @@ def half(output):
 """
 
 
+@dataclass
+class Finding:
+    passed: bool
+    score: float | None = None
+
+    def __call__(self, output):
+        return self
+
+
 @pytest.mark.parametrize(
     ("assertion", "verdict", "score"),
     [
@@ -200,6 +215,9 @@ def half(output):
         ({"value": "'nine' in output and context['vars']['id'] == 'a'"}, 1, 1),
         ({"value": "words = output.split()\nreturn len(words) / 10"}, 1, 0.5),
         ({"value": lambda output: False}, 0, 0),
+        ({"value": Finding(False, 0.4)}, 0, 0.4),
+        ({"value": Finding(True)}, 1, 1),
+        ({"value": "{'success': False, 'score': 0.3}"}, 0, 0.3),
     ],
 )
 def test_python_checks(assertion, verdict, score):
@@ -238,6 +256,11 @@ def database():
         db.executemany(
             "INSERT INTO items VALUES (?, ?)", [("tea", 0.1), ("jam", 0.2), ("tea", 0.3), (None, 2)]
         )
+        db.executescript("""
+            CREATE VIRTUAL TABLE notes USING fts5(body); INSERT INTO notes VALUES ('green tea'), ('jam');
+            CREATE VIRTUAL TABLE shelves USING rtree(id, low, high); INSERT INTO shelves VALUES (7, 0, 1);
+            CREATE TABLE latin (name); INSERT INTO latin VALUES (CAST(x'e9' AS TEXT)), (CAST(x'e8' AS TEXT));
+        """)
     return Path("my shop?.db")
 
 
@@ -260,6 +283,21 @@ QUERIES = [
     ("SELECT 1", "SELECT zeroblob(1000000000)", 0),
     ("SELECT 1", "WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM n) SELECT max(x) FROM n", 0),
     ("SELECT nothing FROM nowhere", "SELECT 1", None),
+    ("SELECT 'green tea'", "SELECT body FROM notes WHERE notes MATCH 'tea'", 1),
+    ("SELECT 7", "SELECT id FROM shelves WHERE low >= 0", 1),
+    ("SELECT 2", "SELECT count(*) FROM pragma_table_info('items')", 1),
+    ("SELECT * FROM latin", "SELECT name FROM latin", 1),
+    ("SELECT min(name) FROM latin", "SELECT max(name) FROM latin", 0),
+    ("SELECT 1", "``` sql\nSELECT 1\n```", 1),
+    ("SELECT 1", "```SQL SELECT 1```", 1),
+    ("SELECT price FROM items ORDER /* dearest first */ BY 1 DESC", "SELECT price FROM items", 0),
+    ("SELECT price AS [it's] FROM items ORDER BY name = '', 1 DESC", "SELECT price FROM items", 0),
+    ("SELECT price AS `order by` FROM items", "SELECT price FROM items ORDER BY 1 DESC", 1),
+    ("SELECT name FROM items", "DELETE FROM items RETURNING name", 0),
+    ("SELECT name FROM items WHERE 0", "UPDATE items SET name = 1 WHERE 0 RETURNING name", 0),
+    ("SELECT 1", "INSERT INTO notes(notes) VALUES ('rebuild')", 0),
+    ("SELECT 1", "CREATE TEMP TABLE made AS SELECT 1", 0),
+    ("SELECT 'wal'", "PRAGMA journal_mode = WAL", 0),
 ]
 
 
@@ -271,6 +309,17 @@ def test_queries_are_compared_by_their_results_and_can_change_nothing(database, 
     assert [(case["reference"], case["answer"], case["scores"]["assertions"]) for case in cases] == QUERIES
     assert database.read_bytes() == before
     assert not Path("made.db").exists()
+
+
+def test_ctrl_c_during_a_query_stops_the_run_and_fails_no_answer(database, monkeypatch):
+    def checks(*_):
+        signal.raise_signal(signal.SIGINT)
+        yield from itertools.repeat(0)
+
+    monkeypatch.setattr("ragbench.grading.assertions.sql.count", checks)
+    slow = "WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM n LIMIT 99999) SELECT min(x) FROM n"
+    with pytest.raises(KeyboardInterrupt):
+        held([{"type": "sql-result", "database": str(database), "value": "SELECT 1"}], row(answer=slow))
 
 
 @pytest.mark.parametrize(

@@ -117,7 +117,7 @@ class Checker:
         self._judge = judge
         self._workspace = workspace
         self._judges: Judges = build_judges(judge, workspace) if judge else {}
-        self._functions: dict[Any, Callable[..., Any]] = {}
+        self._functions: dict[str, Callable[..., Any]] = {}
         # The user's checks need not be thread-safe, and neither is importing them.
         self._python_lock = threading.Lock()
         self._prepare(assertions, from_row=False)
@@ -158,7 +158,7 @@ class Checker:
 
     def _prepare(self, assertions: list[Assertion], *, from_row: bool) -> None:
         for assertion in walk(assertions):
-            if assertion.kind == "python":
+            if assertion.kind == "python" and isinstance(assertion.value, str):
                 with self._python_lock:
                     if assertion.value not in self._functions:
                         function = load_check(assertion.value, self._workspace, from_row=from_row)
@@ -185,8 +185,9 @@ class Checker:
         if assertion.database:
             return same_result(assertion, row, self._workspace.path(assertion.database))
         if assertion.kind == "python":
+            function = assertion.value if callable(assertion.value) else self._functions[assertion.value]
             with self._python_lock:
-                return run_check(self._functions[assertion.value], assertion, row)
+                return run_check(function, assertion, row)
         return MATCHERS[assertion.kind](assertion, row)
 
 

@@ -77,8 +77,10 @@ def starts_with(assertion: Assertion, row: Row) -> Verdict:
 def compile_pattern(pattern: str) -> Any:
     import regex  # unlike `re`, it can give up on a pattern that would never finish
 
+    # To `re`, a brace that opens no count is plain text. To `regex`, `{s}` or `{e}` asks for a fuzzy match.
+    plain = re.sub(r"(?s)(\\[pPN]\{|\\.|\{[\d,]*\})|\{", lambda found: found[1] or r"\{", pattern)
     try:
-        return regex.compile(pattern)
+        return regex.compile(plain)
     except regex.error as error:
         raise ValueError(f"the pattern {pattern!r:.80} is not a regular expression: {error}") from None
 

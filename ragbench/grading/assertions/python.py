@@ -35,9 +35,7 @@ def may_come_from_a_row(value: Any) -> bool:
     return callable(value) or bool(re.fullmatch(rf"{ROW_MODULE}(\.py)?:[A-Za-z]\w*", call_of(value) or ""))
 
 
-def load_check(value: Any, workspace: Workspace, *, from_row: bool = False) -> Callable[..., Any]:
-    if callable(value):
-        return value
+def load_check(value: str, workspace: Workspace, *, from_row: bool = False) -> Callable[..., Any]:
     if (call := call_of(value)) is None:
         return _compile(value)
     function = load_object(call, workspace)
@@ -83,8 +81,9 @@ def run_check(function: Callable[..., Any], assertion: Assertion, row: Row) -> V
 
 def _verdict(result: Any, threshold: float | None) -> Verdict:
     given = result if isinstance(result, dict) else {"score": result}
-    passed = given.get("pass", given.get("pass_"))
-    score: Any = given.get("score", passed)
+    # No field of a dataclass can be named `pass`.
+    passed = next((given[name] for name in ("pass", "pass_", "passed", "success") if name in given), None)
+    score: Any = passed if given.get("score") is None else given["score"]
     score = score.item() if hasattr(score, "item") else score  # numpy's booleans are not numbers
     if not isinstance(score, Real) or not 0 <= float(score) <= 1 or passed not in (None, True, False):
         raise CaseError(

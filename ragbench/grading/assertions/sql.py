@@ -3,7 +3,9 @@
 import re
 import sqlite3
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,10 @@ MAX_STEPS = 500_000_000
 MAX_RESULT_BYTES = 100_000_000
 _STEPS_BETWEEN_CHECKS = 100_000
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
+# Opening an R-tree prepares these, and the read-only connection refuses to run them.
+_PREPARED = {sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE}
+# Full-text tables ask for the first two.
+_PRAGMAS = {"data_version", "page_size", "table_info", "table_xinfo", "table_list", "foreign_key_list"}
 
 
 def check_database(path: Path) -> None:
@@ -38,7 +44,11 @@ def same_result(assertion: Assertion, row: Row, database: Path) -> Verdict:
         found = _execute(database, _query_in(row.answer or ""))
     except sqlite3.Error as error:
         return yes_or_no(False, f"the answer's query fails: {error}")
-    reason = f"the query returns {counted(len(found), 'row')}, not the right {len(right[0][1]):,}"
+    wanted = len(right[0][1])
+    fault = (
+        "with other values than the right query's" if len(found) == wanted else f"not the right {wanted:,}"
+    )
+    reason = f"the query returns {counted(len(found), 'row')}, {fault}"
     for query, rows in right:
         if Counter(rows) == Counter(found):
             ordered = _sorts(query) if assertion.ordered is None else assertion.ordered
@@ -50,27 +60,48 @@ def same_result(assertion: Assertion, row: Row, database: Path) -> Verdict:
 
 def _query_in(text: str) -> str:
     """The last fenced block, or else the whole text."""
-    blocks = re.findall(r"```(?:\w*+[ \t\r]*+\n|sql )?((?:[^`]++|`(?!``))*+)```", text)
+    blocks = re.findall(r"(?i)```[ \t]*+(?:[\w+-]*+[ \t\r]*+\n|sql(?:ite)? )?((?:[^`]++|`(?!``))*+)```", text)
     return blocks[-1] if blocks else text
 
 
 def _execute(path: Path, query: str) -> list[tuple[Any, ...]]:
+    """In a thread that gets no signals: in a callback, sqlite3 would turn Ctrl-C into a failed query."""
+    with ThreadPoolExecutor(1) as apart:
+        return apart.submit(_read, path, query).result()
+
+
+def _read(path: Path, query: str) -> list[tuple[Any, ...]]:
     checks = count(_STEPS_BETWEEN_CHECKS, _STEPS_BETWEEN_CHECKS)
     with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as db:
         # Read-only alone would still let ATTACH and VACUUM INTO write other files.
-        db.set_authorizer(lambda action, *_: sqlite3.SQLITE_OK if action in _READING else sqlite3.SQLITE_DENY)
+        db.set_authorizer(_authorise)
         db.set_progress_handler(lambda: next(checks) > MAX_STEPS, _STEPS_BETWEEN_CHECKS)
         db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_RESULT_BYTES // 10)
-        cursor = db.execute(query)
-        if cursor.description is None:
-            raise sqlite3.Error("it holds no query")
-        rows, size = [], 0
-        for record in cursor:
-            rows.append(tuple(map(_comparable, record)))
-            size += 50 + sum(len(cell) if isinstance(cell, str | bytes) else 8 for cell in record)
-            if size > MAX_RESULT_BYTES:
-                raise sqlite3.Error(f"its result is over {MAX_RESULT_BYTES // 10**6} MB")
-        return rows
+        db.text_factory = partial(str, encoding="utf-8", errors="surrogateescape")
+        try:
+            return _rows_of(db.execute(query))
+        except sqlite3.OperationalError as error:
+            if getattr(error, "sqlite_errorname", None) != "SQLITE_INTERRUPT":
+                raise
+            raise sqlite3.Error(f"it takes over {MAX_STEPS:,} steps") from None
+
+
+def _authorise(action: int, name: str | None, *_: str | None) -> int:
+    harmless_pragma = action == sqlite3.SQLITE_PRAGMA and str(name).lower() in _PRAGMAS
+    allowed = action in _READING or action in _PREPARED or harmless_pragma
+    return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
+
+
+def _rows_of(cursor: sqlite3.Cursor) -> list[tuple[Any, ...]]:
+    if cursor.description is None:
+        raise sqlite3.Error("it holds no query")
+    rows, size = [], 0
+    for record in cursor:
+        rows.append(tuple(map(_comparable, record)))
+        size += 50 + sum(len(cell) if isinstance(cell, str | bytes) else 8 for cell in record)
+        if size > MAX_RESULT_BYTES:
+            raise sqlite3.Error(f"its result is over {MAX_RESULT_BYTES // 10**6} MB")
+    return rows
 
 
 def _comparable(cell: Any) -> Any:
@@ -80,10 +111,9 @@ def _comparable(cell: Any) -> Any:
 
 def _sorts(query: str) -> bool:
     """Whether ORDER BY stands outside all brackets, strings and comments."""
+    bare = re.sub(r"""(?s)'[^']*+'|"[^"]*+"|`[^`]*+`|\[[^]]*+]|--[^\n]*+|/\*.*?(?:\*/|$)""", " ", query)
     depth = 0
-    for token in re.findall(
-        r"""(?is)'[^']*+'|"[^"]*+"|--[^\n]*+|/\*.*?(?:\*/|$)|[()]|\border\s+by\b""", query
-    ):
+    for token in re.findall(r"(?i)[()]|\border\s+by\b", bare):
         depth += {"(": 1, ")": -1}.get(token, 0)
         if depth == 0 and token[0] in "oO":
             return True
