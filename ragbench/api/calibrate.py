@@ -142,6 +142,9 @@ def _notes(name: str, result: Json, has_recorded: bool) -> Iterator[str]:
         yield f"{name}: inconclusive, and not saved: {result['inconclusive']}."
     elif result["label_more"]:
         yield f"{name}: the interval spans {FIT_FROM}, so label more rows before you rely on this verdict."
+    if failed := result["unlabelled_errors"]:
+        effect = "the means leave them out" if result["corrected_mean"] else "there is no corrected mean"
+        yield f"{name}: the grader failed on {counted(failed, 'unlabelled row')}, so {effect}."
     if result["fingerprint"] is None:
         yield f"{name}: recorded scores name no grader, so nothing is saved. --regrade measures ours."
     elif has_recorded:

@@ -36,7 +36,8 @@ class Preferences(Result):
         if "pairs" not in self:  # a dry run
             return Exit.FINE
         errors, anchor = len(self["grader_errors"]), self["anchor"]
-        if errors > MAX_ERROR_SHARE * (self["pairs"] + errors) or (anchor and not anchor["frozen_at"]):
+        too_few = not self["pairs"] or errors > MAX_ERROR_SHARE * (self["pairs"] + errors)
+        if too_few or (anchor and not anchor["frozen_at"]):
             return Exit.INCONCLUSIVE
         return Exit.FAILED if anchor and anchor["drifted"] else Exit.FINE
 

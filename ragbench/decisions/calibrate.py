@@ -38,6 +38,7 @@ class Measurement:
     groups: list[str | None] = field(default_factory=list)
     disagreements: list[Json] = field(default_factory=list)
     errors: list[Json] = field(default_factory=list)
+    unlabelled_errors: int = 0
     # The grader's reason, for each labelled row that it gave no score.
     not_applicable: list[str | None] = field(default_factory=list)
     labellers: list[tuple[int, int, str | None]] = field(default_factory=list)
@@ -51,6 +52,8 @@ class Measurement:
                 self.errors.append({"id": row.id, "error": grade.error})
             elif label is not None:
                 self.not_applicable.append(grade.reason)
+            elif grade.error:
+                self.unlabelled_errors += 1
             return
         self.scores.append(grade.value)
         self.labels.append(label)
@@ -85,6 +88,7 @@ class Measurement:
             "not_applicable": len(self.not_applicable),
             "no_score_because": next(filter(None, self.not_applicable), None),
             "errors": self.errors,
+            "unlabelled_errors": self.unlabelled_errors,
             "people": kappa(*zip(*self.labellers, strict=True)) if self.labellers else None,
             **self._means(is_slice=0 < len(labelled) < len(self.scores)),
             "disagreements": sorted(
@@ -93,7 +97,10 @@ class Measurement:
         }
 
     def _means(self, *, is_slice: bool) -> Json:
-        corrected = corrected_mean(self.scores, self.labels, self.weights, self.groups) if is_slice else None
+        # A judge fails most on long or odd answers, so the rest do not stand for all the rows.
+        failed = len(self.errors) + self.unlabelled_errors
+        is_sound = is_slice and failed <= MAX_ERROR_SHARE * (len(self.scores) + failed)
+        corrected = corrected_mean(self.scores, self.labels, self.weights, self.groups) if is_sound else None
         return {"mean": estimate(self.scores, self.weights, self.groups), "corrected_mean": corrected}
 
     def _problem(self, people: list[float | None]) -> str | None:

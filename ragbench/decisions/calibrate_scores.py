@@ -8,6 +8,7 @@ from ragbench.config import Config
 from ragbench.decisions.calibrate import Measurement, Scorer
 from ragbench.errors import RagbenchError, nearest
 from ragbench.formats.run_folder import SavedRun, row_of
+from ragbench.grading.judges.judge import NO_QUESTION
 from ragbench.grading.judges.settings import check_judge
 from ragbench.llm.ledger import ledger_of
 from ragbench.model import Grade, Json, Row
@@ -60,6 +61,8 @@ def measure_graders(
         check_judge(config.judge, survey.models, workspace)
     needed = {"abstention", *map(_graded_by, metrics)}
     panel = replace(panel, graders={name: grader for name, grader in panel.graders.items() if name in needed})
+    if config.judge and panel.of_kind("judge") and not survey.has_questions:
+        workspace.note(NO_QUESTION)
     attempts = grade_answers(
         map(Attempt, _answered(rows, measurements)), panel, conditioned=False, count=len(rows), cluster=None
     )

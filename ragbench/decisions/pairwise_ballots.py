@@ -69,8 +69,9 @@ def matches_of(ballots: Iterable[Ballot]) -> tuple[list[Match], list[Ballot]]:
 
 
 def _majority(ballots: list[Ballot]) -> int:
-    lead = sum(WINNERS[str(ballot.winner)] for ballot in ballots)
-    return (lead > 0) - (lead < 0)
+    votes = [WINNERS[str(ballot.winner)] for ballot in ballots]
+    first, tie, second = map(votes.count, (1, 0, -1))
+    return 0 if tie > max(first, second) else (first > second) - (first < second)
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {

@@ -6,7 +6,15 @@ from itertools import combinations
 
 from ragbench.decisions.pairwise_ballots import WINNERS, Ballot
 from ragbench.errors import CaseError, RagbenchError, counted, some_of
-from ragbench.grading.judges.judge import Judge, asked, build_judge, choice_of, reason_of, reasoned
+from ragbench.grading.judges.judge import (
+    NO_QUESTION,
+    Judge,
+    asked,
+    build_judge,
+    choice_of,
+    reason_of,
+    reasoned,
+)
 from ragbench.grading.judges.settings import JudgeSettings
 from ragbench.model import Json, Row
 from ragbench.parallel import ordered_map, threads
@@ -31,6 +39,8 @@ class Referee:
     def ballots(self, answers: Answers, pairs_per_case: int | None = None, repeat: int = 0) -> list[Ballot]:
         """A `repeat` that was not used before asks the judge afresh."""
         showings = list(_showings(answers, pairs_per_case, self.workspace))
+        if not any(row.question for rows in answers.values() for row in rows.values()):
+            self.workspace.note(NO_QUESTION)
 
         def decide(showing: tuple[str, str, str]) -> Ballot:
             return self._ballot(answers, *showing, repeat)

@@ -218,3 +218,24 @@ def test_recorded_verdicts_may_have_other_columns_and_another_encoding():
     Path("votes.csv").write_text("item,a,b,best\n1,été,hiver,été\n", encoding="cp1252")
     columns = {"id": "item", "first": "a", "second": "b", "winner": "best"}
     assert ragbench.pairwise("votes.csv", map=columns, encoding="cp1252")["systems"][0]["name"] == "été"
+
+
+@pytest.mark.parametrize(
+    ("winners", "win_rate"),
+    [("a tie tie", 0.5), ("a a tie", 1), ("a b b tie tie tie", 0.5), ("a b b", 0), ("a a b b tie", 0.5)],
+)
+def test_the_most_frequent_verdict_of_one_order_holds(winners, win_rate):
+    votes = [{"id": 1, "first": "b", "second": "a", "winner": winner} for winner in winners.split()]
+    assert ragbench.pairwise(votes)["comparisons"][0]["win_rate"]["value"] == win_rate
+
+
+def test_no_pair_with_a_result_is_inconclusive():
+    assert (
+        ragbench.pairwise([{"id": 1, "first": "a", "second": "b", "winner": "a", "weight": 0}]).exit_code == 3
+    )
+
+
+def test_answers_that_were_judged_without_their_question_are_pointed_out(endpoint):
+    old, new = ([{"id": 1, "frage": "Wann?", "answer": answer}] for answer in ("Poor", "Good +"))
+    assert "--map question=" in str(preferred(endpoint, old, new)["notes"])
+    assert "--map question=" not in str(preferred(endpoint, old, new, map={"question": "frage"})["notes"])
