@@ -36,6 +36,7 @@ class HttpApp:
         contexts: str | None,
         timeout: float,
         retries: int,
+        note: Callable[[str], None],
     ) -> None:
         secrets: list[str] = []
         self.role, self.method, self.params = role, method, params
@@ -60,7 +61,7 @@ class HttpApp:
             "contexts", contexts or ("contexts || @" if role == "retriever" else "contexts")
         )
         # A far longer wait overflows the socket's clock.
-        self.transport = Transport(timeout=min(timeout, 86_400), retries=retries, secrets=secrets)
+        self.transport = Transport(timeout=min(timeout, 86_400), retries=retries, secrets=secrets, note=note)
 
     def __call__(self, query: Query, argument: Any = None) -> Reply:
         values = {**self.params, "question": query.question, "history": query.history}

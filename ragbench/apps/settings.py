@@ -1,7 +1,7 @@
 """The config blocks that name the user's own retriever, generator or system."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, PlainSerializer, WithJsonSchema, field_validator
@@ -9,25 +9,13 @@ from pydantic import Field, PlainSerializer, WithJsonSchema, field_validator
 from ragbench.apps.caller import Caller
 from ragbench.apps.journal import journalled
 from ragbench.apps.loading import call_name, imported_hashes, load_object, source_hash
+from ragbench.llm.settings import written_secrets
 from ragbench.model import Json, Reply
 from ragbench.settings import Settings
 from ragbench.workspace import Workspace
 
 # "module:name" in a file; from Python, the object itself will do.
 Call = Annotated[Any, PlainSerializer(call_name), WithJsonSchema({"type": "string"})]
-
-_SECRET_NAME = r"(api.?key|(access|auth|api|bearer).?token|secret(.?key)?|password)$"
-
-
-def _written_secrets(value: Any, name: str = "") -> Iterator[str]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _written_secrets(item, str(key))
-    elif isinstance(value, list):
-        for item in value:
-            yield from _written_secrets(item, name)
-    elif isinstance(value, str) and value and "${" not in value and re.search(_SECRET_NAME, name.lower()):
-        yield name
 
 
 class _App(Settings):
@@ -41,7 +29,7 @@ class _App(Settings):
     @field_validator("params", "body", check_fields=False)
     @classmethod
     def _no_secret_among(cls, values: Any) -> Any:
-        if name := next(_written_secrets(values), None):
+        if name := next(written_secrets(values), None):
             raise ValueError(
                 f'"{name}" would be saved with the run. Read it from the environment in your code, '
                 "or write it as ${MY_TOKEN} in an HTTP body"
@@ -142,7 +130,9 @@ class _Http(_App):
     def _build(self, role: Literal["retriever", "generator", "system"], workspace: Workspace) -> Caller:
         from ragbench.apps.http import HttpApp
 
-        app = HttpApp(role, **self.model_dump(exclude={"type", "version", "concurrency"}))
+        app = HttpApp(
+            role, **self.model_dump(exclude={"type", "version", "concurrency"}), note=workspace.note
+        )
         workspace.on_close.append(lambda: app.transport.stop("The command has ended."))
         return self._caller(app, {}, app.url, workspace)
 

@@ -92,11 +92,13 @@ def _openai_read(body: Json) -> Said:
     choice, counts = body["choices"][0], body.get("usage")
     message = choice.get("message") or {}
     details = counts.get("prompt_tokens_details") if isinstance(counts, dict) else None
-    usage = _usage(
-        token_count(counts, "prompt_tokens"),
-        token_count(counts, "completion_tokens"),
-        cache_read_tokens=token_count(details, "cached_tokens"),
+    read, written, total = (
+        token_count(counts, f"{kind}_tokens") for kind in ("prompt", "completion", "total")
     )
+    # Some servers count reasoning in the total alone, and bill it as output.
+    if read and total and written is not None:
+        written = max(written, total - read)
+    usage = _usage(read, written, cache_read_tokens=token_count(details, "cached_tokens"))
     refusal = f"{_ENDINGS['refusal']}: {message['refusal']!s:.200}" if message.get("refusal") else None
     return Said(
         _text_of(message.get("content")), usage, refusal or _ENDINGS.get(str(choice.get("finish_reason")))

@@ -83,6 +83,7 @@ class Service:
             retries=endpoint.retries,
             concurrency=endpoint.concurrency,
             secrets=[key or "", *extra.values(), *(value.split()[-1] for value in extra.values())],
+            note=workspace.note,
         )
         # After Ctrl-C or an error, threads that wait their turn must not go on spending.
         workspace.on_close.append(lambda: self._transport.stop("The command has ended."))

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import urlsplit
 
@@ -21,6 +22,19 @@ _MAKERS = {
     "openai": ("https://api.openai.com/v1", "OPENAI_API_KEY"),
     "anthropic": ("https://api.anthropic.com", "ANTHROPIC_API_KEY"),
 }
+_SECRET_NAME = r"(api.?key|(access|auth|api|bearer).?token|secret(.?key)?|password)$"
+
+
+def written_secrets(value: Any, name: str = "") -> Iterator[str]:
+    """The names, at any depth, under which a secret is written out."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from written_secrets(item, str(key))
+    elif isinstance(value, list):
+        for item in value:
+            yield from written_secrets(item, name)
+    elif isinstance(value, str) and value and "${" not in value and re.search(_SECRET_NAME, name.lower()):
+        yield name
 
 
 class Price(Settings):
@@ -70,18 +84,23 @@ class Endpoint(Settings):
         if url is None:
             return None
         parts = urlsplit(url)
-        if parts.username or parts.password or re.search(r"(?i)(key|token|secret|sig)=", parts.query):
+        if (
+            parts.username
+            or parts.password
+            or re.search(r"(?i)(key|token|secret|sig|password|\bcode)=", parts.query)
+        ):
             raise ValueError("settings are saved with the run, so name the secret in api_key_env instead")
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError(f'expected a URL such as http://localhost:8000/v1, but found "{url}"')
         return url.rstrip("/")
 
-    @field_validator("api_key_env", "headers_env")
+    # Before the check of types, whose error would show what it found.
+    @field_validator("api_key_env", "headers_env", mode="before")
     @classmethod
     def _check_names(cls, value: Any) -> Any:
         for name in value.values() if isinstance(value, dict) else filter(None, [value]):
             # What was found is not shown: it may be the key itself.
-            if not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", name):
+            if not isinstance(name, str) or not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", name):
                 raise ValueError("expected the name of an environment variable, such as MY_KEY, not a key")
         return value
 
@@ -95,7 +114,8 @@ class Endpoint(Settings):
     @field_validator("params")
     @classmethod
     def _check_params(cls, params: Json) -> Json:
-        if any(re.fullmatch(r"(?i)(x-)?api.?key|authorization|(extra_)?headers", name) for name in params):
+        named = any(re.fullmatch(r"(?i)(x-)?api.?key|authorization|(extra_)?headers", key) for key in params)
+        if named or any(written_secrets(params)):
             raise ValueError("settings are saved with the run, so name secrets in api_key_env or headers_env")
         if params.get("stream"):
             raise ValueError("replies are read whole, so leave out stream")

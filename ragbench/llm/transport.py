@@ -33,6 +33,10 @@ _HEADERS = {
 _LONGEST_WAIT = 120.0
 # A shorter secret, such as "ollama", may well be a word of a good reply.
 _SHORTEST_REAL_SECRET = 16
+_BLANKED = (
+    "A reply held the value of an environment variable that the config names, and now reads [secret] there. "
+    "That can change scores: if the value is no secret, write it in the config itself."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,12 +72,20 @@ class Transport:
     """One service, called from many threads."""
 
     def __init__(
-        self, *, timeout: float = 300, retries: int = 6, concurrency: int = 1024, secrets: Iterable[str] = ()
+        self,
+        *,
+        timeout: float = 300,
+        retries: int = 6,
+        concurrency: int = 1024,
+        secrets: Iterable[str] = (),
+        note: Callable[[str], object] = str,
     ) -> None:
         self._timeout = timeout
         self._retries = retries
         self._limits = dict.fromkeys(("read", "write", "pool"), timeout) | {"connect": min(timeout, 10)}
         self._secrets = {s: _spellings(s) for s in sorted(filter(None, secrets), key=len, reverse=True)}
+        self._real_secrets = [found for secret, found in self._secrets.items() if _is_real_secret(secret)]
+        self._note = note
         self._slots = threading.Semaphore(concurrency)
         # By origin. Each serves one call at a time: threads that share one spend their time on its lock.
         self._idle: defaultdict[tuple[str, bytes], list[httpx.HTTPTransport]] = defaultdict(list)
@@ -164,9 +176,10 @@ class Transport:
                 latency_ms = round((time.perf_counter() - began) * 1000, 3)
             finally:
                 idle.append(connection)
-        for secret, spellings in self._secrets.items():
-            if not reply.is_success or len(secret) >= _SHORTEST_REAL_SECRET:
-                body = spellings.sub(b"[secret]", body)
+        for spellings in self._real_secrets if reply.is_success else self._secrets.values():
+            body, blanked = spellings.subn(b"[secret]", body)
+            if blanked and reply.is_success:
+                self._note(_BLANKED)
         return Response(reply.status_code, body, reply.headers, latency_ms)
 
     def _redact(self, text: str) -> str:
@@ -174,6 +187,11 @@ class Transport:
         for spellings in self._secrets.values():
             written = spellings.sub(b"[secret]", written)
         return written.decode(errors="replace")
+
+
+def _is_real_secret(value: str) -> bool:
+    """A site's bare address is none, and is often how the ids and links of its passages start."""
+    return len(value) >= _SHORTEST_REAL_SECRET and not re.fullmatch(r"https?://[\w.:-]+/?", value)
 
 
 def _spellings(secret: str) -> re.Pattern[bytes]:
@@ -239,7 +257,12 @@ def _ssl_context(secure: bool) -> ssl.SSLContext:
     import httpx
 
     # Loading the certificates takes longer than many calls do. The bare context trusts nobody.
-    return httpx.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:
+        return httpx.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    except OSError as error:
+        raise RagbenchError(
+            f"The certificates for HTTPS cannot be loaded ({error}). Check SSL_CERT_FILE and SSL_CERT_DIR."
+        ) from None
 
 
 def _connect(url: httpx.URL) -> httpx.HTTPTransport:

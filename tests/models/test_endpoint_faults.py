@@ -8,7 +8,9 @@ import pytest
 from fake_endpoint import FakeEndpoint, Raw, completion, refusal
 from judging import in_turn, judge_at, row, scored
 
+import ragbench
 from ragbench import RagbenchError
+from ragbench.llm.transport import _ssl_context
 
 EIGHT = {"reason": "Direct.", "score": 8}
 KEY = "sk-test-0123456789abcdef"
@@ -329,3 +331,40 @@ def test_the_environments_proxy_is_followed(endpoint, monkeypatch, exempt, calls
         monkeypatch.setenv("no_proxy", exempt)
         helpfulness(endpoint)
     assert (len(endpoint.requests), len(proxy.requests)) == calls
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"headers_env": "sk-written-out"},
+        {"api_key_env": ["sk-written-out"]},
+        {"params": {"access_token": "sk-written-out"}},
+        {"params": {"extra_body": {"sources": [{"api_key": "sk-written-out"}]}}},
+        {"base_url": "http://127.0.0.1:1/v1?code=sk-written-out"},
+    ],
+)
+def test_a_key_in_the_wrong_place_is_neither_saved_nor_shown(endpoint, settings):
+    with pytest.raises(RagbenchError, match="the config: judge") as refused:
+        scored([row()], judge=judge_at(endpoint, "helpfulness", **settings))
+    assert "sk-written-out" not in str(refused.value)
+
+
+def test_certificates_that_cannot_be_loaded_stop_the_run(endpoint, monkeypatch):
+    judge = judge_at(endpoint, "helpfulness", base_url=endpoint.url.replace("http:", "https:"))
+    monkeypatch.setenv("SSL_CERT_FILE", "absent.pem")
+    _ssl_context.cache_clear()
+    with pytest.raises(RagbenchError, match="SSL_CERT_FILE"):
+        scored([row()], judge=judge)
+
+
+@pytest.mark.parametrize(("site", "recall"), [("https://help.example.com", 1), ("a-tenant-or-a-token", 0.5)])
+def test_a_sites_address_stays_in_a_reply_and_what_is_blanked_is_pointed_out(
+    endpoint, monkeypatch, site, recall
+):
+    monkeypatch.setenv("SITE", site)
+    ids = [f"{site}/a", "b"]
+    endpoint.respond = lambda _: Raw(200, {"answer": "Nine", "contexts": [{"id": name} for name in ids]})
+    system = {"type": "http", "url": endpoint.url, "body": {"q": "{{question}}", "site": "${SITE}"}}
+    run = ragbench.run({"cases": [{"question": "When?", "gold": ids}], "system": system}, out="out")
+    assert run["metrics"]["recall@5"]["value"] == recall
+    assert ("[secret]" in str(run["notes"])) == (recall < 1)

@@ -210,3 +210,10 @@ def test_with_a_fifth_of_replies_faulty_and_a_kill_the_scores_are_the_clean_ones
     assert [case["scores"] for case in read_jsonl("out/cases.jsonl")] == [case["scores"] for case in clean]
     assert len({case["scores"]["faithfulness"] for case in clean}) > 2
     assert 120 <= len(answered) <= 120 + 8
+
+
+def test_reasoning_that_only_the_total_counts_is_paid_for(endpoint):
+    counts = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 1100}
+    endpoint.respond = lambda request: completion(request, '{"score": 8}', usage=counts)
+    usage = scored([row()], judge=judge_at(endpoint, "helpfulness", price=PRICE))[0].usage
+    assert (usage["output_tokens"], usage["cost"]) == (1000, 1.01)
