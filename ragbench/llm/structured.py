@@ -1,7 +1,7 @@
 """Asking a model for JSON about text that must not be able to speak for itself."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import orjson
@@ -32,19 +32,21 @@ def as_data(material: Json) -> str:
 
 def final_object(reply: str, schema: Json, material: Json) -> Json:
     """The last JSON object that the model wrote itself: not a draft, and not a quotation of the material."""
-    spans = list(_object_spans(reply))
+    spans = list(_object_spans(reply, schema["properties"]))
     if spans and not spans[-1].endswith("}") and (fence := reply.rfind("```json")) > 0:
-        spans = list(_object_spans(reply[fence:]))  # a draft that was never closed had swallowed the rest
+        # A draft that was never closed had swallowed the rest.
+        spans = list(_object_spans(reply[fence:], schema["properties"]))
     texts = [text for text in _strings(material) if "{" in text]
     quoted = [found for text in texts for found in objects_in(text)]
     # An object nested in another, or after a brace that never closes, is found only by its characters.
     squeezed = "".join("".join(texts).split())
     for span in reversed(spans):
         found = _parse(span)
+        if found in quoted or "".join(span.split()) in squeezed:
+            continue
         if found is None:
             raise UnusableReply("its JSON is cut or malformed")
-        is_quoted = found in quoted or "".join(span.split()) in squeezed
-        if not is_quoted and not found.keys().isdisjoint(schema["properties"]):
+        if not found.keys().isdisjoint(schema["properties"]):
             return found
     raise UnusableReply("it holds no JSON object of the shape asked for")
 
@@ -53,9 +55,11 @@ def objects_in(text: str) -> list[Json]:
     return [found for span in _object_spans(text) if (found := _parse(span)) is not None]
 
 
-def _object_spans(text: str) -> Iterator[str]:
+def _object_spans(text: str, keys: Iterable[str] = ()) -> Iterator[str]:
     """Each outermost `{"...": ...}` outside reasoning. One never closed runs to the end, and ends in dots."""
-    openings = re.compile(r'\{\s*+(?:["\']|$)|<(think|thinking|reasoning)>')
+    # One that starts with a bare key is no JSON, but it is an attempt, and what came before it was a draft.
+    bare = "".join(rf"|{key}\s*+:" for key in keys)
+    openings = re.compile(rf"""\{{\s*+(?:["']|${bare})|<(think|thinking|reasoning)>""")
     tokens = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[{}]')
     position = 0
     while opening := openings.search(text, position):

@@ -279,3 +279,10 @@ def test_a_makers_undated_name_is_a_floating_alias(model, floats):
 def test_what_follows_the_verdict_as_reasoning_or_quotation_is_not_the_verdict(endpoint, answer, reply):
     endpoint.respond = in_turn(reply)
     assert judged(endpoint, "helpfulness", row(answer=answer))["scores"]["helpfulness"] == 0.3
+
+
+@pytest.mark.parametrize(("answer", "score"), [("At nine.", None), ("At nine. {score: 8}", 0.2)])
+def test_a_draft_does_not_stand_in_for_a_final_verdict_with_bare_keys(endpoint, answer, score):
+    endpoint.respond = lambda _: 'At first {"reason": "Poor.", "score": 2}, but then: {score: 8}'
+    _, [case] = scored([row(answer=answer)], judge=judge_at(endpoint, "helpfulness", retries=0))
+    assert case["scores"]["helpfulness"] == score
