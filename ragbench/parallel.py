@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -73,13 +74,29 @@ def processes() -> Pool:
 
     @contextmanager
     def start(function: Callable[[Any], Any]) -> Iterator[Submit]:
-        executor = loky.ProcessPoolExecutor(count, env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"})
+        one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        executor = loky.ProcessPoolExecutor(
+            count, env=one_thread, initializer=_end_with, initargs=(os.getpid(),)
+        )
         try:
             yield partial(executor.submit, function)
         finally:
             executor.shutdown(kill_workers=True)
 
     return Pool(start, ahead=3 * count) if count > 1 else SERIAL
+
+
+def _end_with(driver: int) -> None:
+    """A worker whose driver is killed would wait for ever, and hold the caller's pipes open."""
+
+    def watch() -> None:
+        while os.getppid() == driver:
+            time.sleep(0.5)
+        os._exit(1)
+
+    # On Windows, a process keeps the id of its first parent, which may be a launcher.
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import json
 import random
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -112,3 +113,13 @@ def test_a_damaged_run_is_refused_by_cause(damage, message):
     damage()
     with pytest.raises(ragbench.RagbenchError, match=message):
         ragbench.score("out")
+
+
+def test_workers_end_with_a_driver_that_is_killed():
+    script = (
+        "import os, signal; from ragbench.parallel import ordered_map, processes\n"
+        "for _ in ordered_map(abs, range(100), processes()): os.kill(os.getpid(), signal.SIGKILL)"
+    )
+    # A worker that lived on would hold the pipes open.
+    killed = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=30)
+    assert killed.returncode == -signal.SIGKILL
