@@ -65,12 +65,13 @@ def threads(count: int) -> Pool:
     return Pool(start, ahead=max(1024, 16 * count)) if count > 1 else SERIAL
 
 
-def processes() -> Pool:
+def processes(*, busy_driver: bool = False) -> Pool:
     """For Python work that keeps a core busy. Starting it costs about half a second."""
     # loky, unlike multiprocessing, needs no `__main__` guard in the user's script and never forks threads.
     import loky
 
-    count = loky.cpu_count()
+    cores = loky.cpu_count()
+    count = cores - busy_driver
 
     @contextmanager
     def start(function: Callable[[Any], Any]) -> Iterator[Submit]:
@@ -83,7 +84,7 @@ def processes() -> Pool:
         finally:
             executor.shutdown(kill_workers=True)
 
-    return Pool(start, ahead=3 * count) if count > 1 else SERIAL
+    return Pool(start, ahead=3 * cores) if cores > 1 else SERIAL
 
 
 def _end_with(driver: int) -> None:

@@ -19,7 +19,7 @@ Grades = dict[str, Grade]
 # Under this many answers, starting worker processes takes longer than they save.
 _WORTH_PROCESSES = 2000
 _BATCH = 64
-# With so many calls in flight, the driver has no time left for the graders in code.
+# With so many calls in flight, for several rounds, the driver has no time left for the graders in code.
 _BUSY_JUDGE = 64
 
 
@@ -108,7 +108,7 @@ def grade_answers(
         graded = _abstention_stage(graded, panel.graders["abstention"])
         graded = _driver_stage(graded, judges, conditioned, threads(panel.concurrency))
     is_busy = min(panel.concurrency, count // 8) >= _BUSY_JUDGE
-    pool = cluster or (processes() if is_busy or count >= _WORTH_PROCESSES else SERIAL)
+    pool = cluster or (processes(busy_driver=is_busy) if is_busy or count >= _WORTH_PROCESSES else SERIAL)
     graded = _code_stage(graded, panel, conditioned, pool)
     if models := panel.of_kind("model"):
         graded = _driver_stage(graded, models, conditioned, SERIAL)
