@@ -48,13 +48,13 @@ def threads(count: int) -> Pool:
     @contextmanager
     def start(function: Callable[[Any], Any]) -> Iterator[Submit]:
         executor = ThreadPoolExecutor(count)
-        # Making items far ahead of their turn would keep the interpreter from the threads that wait for it.
-        unfinished = threading.Semaphore(2 * count + 16)
+        # The queue grows by one with each item done: filling it at once would hold up the first calls.
+        room = threading.Semaphore(2 * count)
 
         def submit(item: Any) -> Future[Any]:
-            unfinished.acquire()
+            room.acquire()
             future = executor.submit(function, item)
-            future.add_done_callback(lambda _: unfinished.release())
+            future.add_done_callback(lambda _: room.release(2))
             return future
 
         try:
