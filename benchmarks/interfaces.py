@@ -111,7 +111,7 @@ def commands(sizes):
 
 
 def start_up():
-    python = peer_python(*PEERS["DeepEval 4.3.1"])
+    python = peer_python(*PEERS["DeepEval 4.3.7"])
     peer = timed([python, "-c", "import deepeval"], repeats=5, env=NO_TELEMETRY).seconds
     ours = timed([*RAGBENCH, "--help"], repeats=5).seconds
     print_table(
