@@ -84,5 +84,8 @@ def _wording(problem: Any) -> str:
             hint = nearest(str(context["tag"]), types)
             return f'unknown type "{context["tag"]}"{hint}; use one of {", ".join(types)}'
         case "model_type" | "model_attributes_type" | "dict_type":
-            return f"expected keys and values, such as {{key: value}}, but found {problem['input']!r:.60}"
+            # What stands in the place of these may be a key.
+            may_be_secret = not {"params", "headers", "headers_env"}.isdisjoint(problem["loc"][-1:])
+            found = "" if may_be_secret else f", but found {problem['input']!r:.60}"
+            return "expected keys and values, such as {key: value}" + found
     return f"{problem['msg'][0].lower()}{problem['msg'][1:]}, but found {problem['input']!r:.60}"

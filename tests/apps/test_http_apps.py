@@ -122,3 +122,16 @@ def test_a_timeout_too_long_for_a_socket_still_gets_the_reply(server, timeout):
     case = only_case(system=server.block("/generate", timeout=timeout, retries=0))
     assert case.get("error") is None
     assert case["answer"].startswith(FEE)
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        {"system": {"url": "http://127.0.0.1/ask", "headers": "Authorization: Bearer s3cret"}},
+        {"judge": {"type": "openai", "base_url": "http://127.0.0.1/v1", "model": "m", "params": "s3cret"}},
+    ],
+)
+def test_a_key_in_the_place_of_a_block_is_not_shown(block):
+    with pytest.raises(ragbench.RagbenchError, match="expected keys and values") as raised:
+        ragbench.run(block)
+    assert "s3cret" not in str(raised.value)
