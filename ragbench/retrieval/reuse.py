@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,9 @@ def code_version() -> str:
     """A hash of the code that cuts and ranks, so that an upgrade never reads what older code worked out."""
     package = Path(__file__).parent.parent
     files = sorted(path for path in package.rglob("*.*") if path.is_file() and path.suffix != ".pyc")
-    return digest([path.read_bytes().decode("latin-1") for path in files], list(map(version, _LIBRARIES)))
+    # One may be installed under another name, as faiss-gpu is.
+    versions = [each.version for name in _LIBRARIES for each in distributions(name=name)]
+    return digest([path.read_bytes().decode("latin-1") for path in files], versions)
 
 
 def remembered[T](workspace: Workspace, parts: Any, compute: Callable[[], T]) -> T:

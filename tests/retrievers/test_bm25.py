@@ -7,6 +7,7 @@ from searching import ANIMALS, Search
 import ragbench
 from ragbench import RagbenchError
 from ragbench.model import Document
+from ragbench.retrieval import reuse
 
 PLAIN = {"language": "none", "prefix": 0}
 
@@ -153,3 +154,9 @@ def test_xquad_recall(data, name, language):
     retrieval = {"chunker": {"size": 800}, "retriever": {"language": language}}
     run = ragbench.run({"dataset": str(data / f"xquad-{name}"), "retrieval": retrieval}, out="run")
     assert run.metrics["recall@5"]["value"] >= 0.95
+
+
+def test_a_library_installed_under_another_name_does_not_stop_a_search(monkeypatch):
+    monkeypatch.setattr(reuse, "_LIBRARIES", ("numpy", "not-installed-under-this-name"))
+    monkeypatch.setattr(reuse, "code_version", reuse.code_version.__wrapped__)
+    assert Search({"a": "cat", "b": "dog"}, "dog").ids == ["b"]
