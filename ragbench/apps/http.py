@@ -60,8 +60,7 @@ class HttpApp:
         self.contexts = _path(
             "contexts", contexts or ("contexts || @" if role == "retriever" else "contexts")
         )
-        # A far longer wait overflows the socket's clock.
-        self.transport = Transport(timeout=min(timeout, 86_400), retries=retries, secrets=secrets, note=note)
+        self.transport = Transport(timeout=timeout, retries=retries, secrets=secrets, note=note)
 
     def __call__(self, query: Query, argument: Any = None) -> Reply:
         values = {**self.params, "question": query.question, "history": query.history}

@@ -61,7 +61,7 @@ def measure_graders(
         check_judge(config.judge, survey.models, workspace)
     needed = {"abstention", *map(_graded_by, metrics)}
     panel = replace(panel, graders={name: grader for name, grader in panel.graders.items() if name in needed})
-    if config.judge and panel.of_kind("judge") and not survey.has_questions:
+    if panel.of_kind("judge") and not survey.has_questions:
         workspace.note(NO_QUESTION)
     attempts = grade_answers(
         map(Attempt, _answered(rows, measurements)), panel, conditioned=False, count=len(rows), cluster=None

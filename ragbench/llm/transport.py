@@ -80,6 +80,7 @@ class Transport:
         secrets: Iterable[str] = (),
         note: Callable[[str], object] = str,
     ) -> None:
+        timeout = min(timeout, 86_400)  # a far longer wait overflows the socket's clock
         self._timeout = timeout
         self._retries = retries
         self._limits = dict.fromkeys(("read", "write", "pool"), timeout) | {"connect": min(timeout, 10)}

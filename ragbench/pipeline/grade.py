@@ -23,7 +23,7 @@ _BATCH = 64
 _BUSY_JUDGE = 64
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Job:
     """What a worker needs of an attempt."""
 
@@ -38,7 +38,7 @@ def _job(attempt: Attempt, conditioned: bool) -> _Job:
     return _Job(attempt.row, attempt.control is not None, in_population, _abstained(attempt.grades))
 
 
-def _settled(name: str, grader: Grader, job: _Job, abstained: bool | None) -> Grades | None:
+def _settled(name: str, grader: Grader, job: _Job) -> Grades | None:
     """The grade where it is known without the grader, or None where the grader must be asked."""
     row = job.row
     if job.control and name != "correctness":
@@ -55,7 +55,7 @@ def _settled(name: str, grader: Grader, job: _Job, abstained: bool | None) -> Gr
                 reason="no reference" + ("; a judge would supply this score" if name in ESTIMATES else "")
             )
         }
-    if row.error is not None or abstained:
+    if row.error is not None or job.abstained:
         why = "the system failed" if row.error is not None else "abstained"
         return {name: Grade(None if name == "faithfulness" else 0.0, why)}
     return None
@@ -76,16 +76,16 @@ def _grade_in_code(
 ) -> list[Grades]:
     results = []
     for job in jobs:
-        row = job.row
-        grades = _grade_abstention(graders["abstention"], row) if job.abstained is None else {}
-        abstained = bool(job.abstained or _abstained(grades))
+        row, grades = job.row, Grades()
+        if job.abstained is None:
+            grades = _grade_abstention(graders["abstention"], row)
+            job.abstained = _abstained(grades)
         if row.error is None and not job.control:
-            grades |= guarded(
-                "citations_resolve", partial(check_answer, settings=citations, abstained=abstained), row
-            )
+            check = partial(check_answer, settings=citations, abstained=bool(job.abstained))
+            grades |= guarded("citations_resolve", check, row)
         for name, grader in graders.items():
             if name != "abstention":
-                settled = _settled(name, grader, job, abstained)
+                settled = _settled(name, grader, job)
                 grades |= guarded(name, grader.grade, row) if settled is None else settled
         results.append(grades)
     return results
@@ -148,8 +148,7 @@ def _driver_stage(
 
     def grade(task: tuple[Attempt, str]) -> tuple[Attempt, str, Grades]:
         attempt, name = task
-        job = _job(attempt, conditioned)
-        settled = _settled(name, graders[name], job, job.abstained)
+        settled = _settled(name, graders[name], _job(attempt, conditioned))
         return attempt, name, guarded(name, graders[name].grade, attempt.row) if settled is None else settled
 
     last = list(graders)[-1]
